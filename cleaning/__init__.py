@@ -1,0 +1,1 @@
+"""Pure functions over polars frames: no I/O and no Scrapy."""

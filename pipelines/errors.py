@@ -1,0 +1,45 @@
+"""The failures that users are told about in a sentence, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class GleaneryError(Exception):
+    """Wrong usage or set-up. Nothing was changed."""
+
+    exit_code = 2
+
+
+class SourceError(GleaneryError):
+    """A source file is wrong. Each line of the message names the file, line and key."""
+
+
+class SourceBusy(GleaneryError):
+    """Another run holds this source."""
+
+    exit_code = 75
+
+
+class StoreError(GleaneryError):
+    """The database failed during a run. What was committed before stays."""
+
+    exit_code = 1
+
+
+class PageError(Exception):
+    """One page could not be fetched or read. The run goes on, and ends incomplete."""
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """Return the choice that `word` is most likely a misspelling of."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    matches = get_close_matches(word.lower(), by_lower_case, n=1)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def suggest(word: str, choices: Iterable[str], *, lead: str = "Choose one of") -> str:
+    """Return a sentence that offers the nearest spelling, or else lists the choices."""
+    names = list(choices)
+    if match := nearest(word, names):
+        return f'Did you mean "{match}"?'
+    return f"{lead}: {', '.join(names[:25])}{', ...' if len(names) > 25 else ''}." if names else ""
