@@ -1,0 +1,114 @@
+"""One column's cells, from text to values: markers, fixes, type, unit and range."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from cleaning.columns import ColumnSpec, Flag, first_flag
+from cleaning.fixes import Fix, may_be_grouped
+from cleaning.numbers import is_not_a_number, to_bool, to_float, to_int
+from cleaning.times import read_times
+from cleaning.zones import Zone
+
+CHANGES = pl.Schema({"index": pl.UInt32, "before": pl.String, "after": pl.String, "rule": pl.String})
+
+# PostgreSQL cannot store this character, and SQLite's text functions stop at it.
+_DROP_NUL = Fix("nul_character", lambda text: text.str.replace_all("\0", "", literal=True))
+
+
+@dataclass(frozen=True)
+class CleanColumn:
+    values: pl.Series
+    flags: pl.Series
+    # One row for each step that changed or emptied a cell, in the order of the steps.
+    changes: pl.DataFrame
+    # For a time column, what `read_times` found.
+    times: pl.DataFrame | None = None
+
+
+@dataclass
+class _Cells:
+    """The text of a column as it stands, with a record of how it got there."""
+
+    text: pl.Series
+    changes: list[pl.DataFrame] = field(default_factory=list)
+
+    def fix(self, fix: Fix) -> None:
+        fixed = fix.apply(self.text)
+        self._record(self.text != fixed, fixed, fix.name)
+        self.text = fixed
+
+    def empty(self, which: pl.Series, rule: str | pl.Series) -> None:
+        if which.any():
+            emptied = pl.select(pl.when(~which.fill_null(False)).then(self.text)).to_series()
+            self._record(which, emptied, rule)
+            self.text = emptied
+
+    def _record(self, which: pl.Series, after: pl.Series, rule: str | pl.Series) -> None:
+        if which.any():
+            frame = pl.DataFrame({"before": self.text, "after": after}).with_columns(rule=pl.lit(rule))
+            self.changes.append(frame.with_row_index().filter(which))
+
+
+def clean_column(text: pl.Series, spec: ColumnSpec, zone: Zone | pl.Series | None = None) -> CleanColumn:
+    """Clean one column of text. A bad cell becomes null and gets a flag; no input raises."""
+    is_text = spec.type in ("text", "json")
+    cells = _Cells(text if is_text else _trimmed(text))
+    if is_text and text.str.contains("\0", literal=True).any():
+        cells.fix(_DROP_NUL)
+    _empty_markers(cells, spec)
+    two_readings = pl.repeat(False, len(text), eager=True)
+    for fix in spec.fixes:
+        if fix.name == "decimal_comma" and not is_text:
+            two_readings = may_be_grouped(cells.text)
+        cells.fix(fix)
+    if spec.fixes:
+        cells.text = cells.text if is_text else _trimmed(cells.text)
+        _empty_markers(cells, spec)
+
+    times = read_times(cells.text, spec, zone) if spec.type == "time" else None
+    values = times["time"] if times is not None else _typed(cells.text, spec)
+    flags = _flags(cells.text, values, spec, two_readings)
+    if times is not None:
+        flags = times["flag"].fill_null(flags)
+    if flags.null_count() < len(flags):
+        cells.empty(flags.is_not_null(), flags)
+        values = pl.select(pl.when(flags.is_null()).then(values)).to_series()
+    changes = pl.concat([CHANGES.to_frame(), *cells.changes])
+    return CleanColumn(values.alias(spec.name), flags, changes, times)
+
+
+def _trimmed(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().replace("", None)
+
+
+def _empty_markers(cells: _Cells, spec: ColumnSpec) -> None:
+    if not spec.missing:
+        return
+    markers = pl.Series(spec.missing).str.strip_chars()
+    marked = cells.text.str.strip_chars().is_in(markers.to_list())
+    # In a text column "0999" is not the marker 999, as it may be somebody's identifier.
+    if spec.type not in ("text", "json") and (numbers := to_float(markers).drop_nulls().to_list()):
+        marked |= cells.text.cast(pl.Float64, strict=False).is_in(numbers).fill_null(False)
+    cells.empty(marked, "missing")
+
+
+def _typed(text: pl.Series, spec: ColumnSpec) -> pl.Series:
+    if spec.conversion:
+        converted = spec.conversion.apply(to_float(text))
+        return pl.select(pl.when(converted.is_finite()).then(converted)).to_series()
+    readers = {"int": to_int, "float": to_float, "bool": to_bool}
+    return readers[spec.type](text) if spec.type in readers else text
+
+
+def _flags(text: pl.Series, values: pl.Series, spec: ColumnSpec, two_readings: pl.Series) -> pl.Series:
+    unread = text.is_not_null() & (values.is_null() | two_readings)
+    cases = [(unread, Flag.UNREADABLE)]
+    if spec.type in ("int", "float") and unread.any():
+        cases.insert(0, (is_not_a_number(text), Flag.NOT_A_NUMBER))
+    lowest, highest = spec.range
+    if lowest is not None:
+        cases.append((values < lowest, Flag.OUT_OF_RANGE))
+    if highest is not None:
+        cases.append((values > highest, Flag.OUT_OF_RANGE))
+    return first_flag(len(text), *cases)

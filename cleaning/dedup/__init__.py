@@ -1,0 +1,1 @@
+"""Finding repeats: by key, and by sorted neighbourhood under a variance constraint."""
