@@ -1,0 +1,82 @@
+"""Decides where a page may go, and which requests carry the source's headers."""
+
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from crawler.browser.devtools import Message
+from crawler.browser.model import Visit
+from pipelines.errors import PageError
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def origin(url: str) -> tuple[str, str, int | None]:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme, _ascii(parts.hostname or ""), parts.port or DEFAULT_PORTS.get(parts.scheme)
+    except ValueError:
+        return "", "", None
+
+
+def _ascii(host: str) -> str:
+    """Spell a host as the browser does."""
+    return host.lower() if host.isascii() else host.encode("idna").decode()
+
+
+def shown(url: str) -> str:
+    """Return a URL for a message, without the parts that tend to hold secrets."""
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()[:200]
+
+
+def _split_proxy(proxy: str) -> SplitResult:
+    return urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+
+
+def proxy_settings(proxy: str | None) -> Message:
+    if not proxy:
+        return {"proxyServer": "direct://"}
+    parts = _split_proxy(proxy)
+    # Chromium would go round the proxy for loopback addresses; Scrapy does not.
+    return {
+        "proxyServer": f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}",
+        "proxyBypassList": "<-loopback>",
+    }
+
+
+class Gate:
+    def __init__(self, visit: Visit, proxy: str | None) -> None:
+        self._origin = origin(visit.url)
+        self._hosts = {self._origin[1], *map(_ascii, visit.hosts)}
+        self._headers = visit.headers
+        self._proxy = _split_proxy(proxy) if proxy else None
+        self._challenged: set[str] = set()
+        if not self.is_own(visit.url):
+            raise PageError("The browser opens only http and https addresses.")
+
+    def is_own(self, url: str) -> bool:
+        scheme, host, _ = origin(url)
+        return scheme in DEFAULT_PORTS and bool(host) and host in self._hosts
+
+    def overrides(self, request: Message) -> Message:
+        """They hold for one hop: a redirect comes through here again."""
+        if not self._headers or origin(request["url"]) != self._origin:
+            return {}
+        replaced = {name.lower() for name in self._headers}
+        kept = {name: value for name, value in request["headers"].items() if name.lower() not in replaced}
+        return {"headers": [{"name": n, "value": v} for n, v in {**kept, **self._headers}.items()]}
+
+    def answer(self, request_id: str, challenge: Message) -> Message:
+        """Only the proxy is given its password, and once, since a wrong one would be asked for forever."""
+        proxy = self._proxy
+        if (
+            challenge.get("source") != "Proxy"
+            or not (proxy and proxy.username)
+            or request_id in self._challenged
+        ):
+            return {"response": "CancelAuth"}
+        self._challenged.add(request_id)
+        return {
+            "response": "ProvideCredentials",
+            "username": unquote(proxy.username),
+            "password": unquote(proxy.password or ""),
+        }

@@ -1,0 +1,49 @@
+"""What goes into the browser pool and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from crawler.browser.executables import Executables
+
+
+@dataclass(frozen=True)
+class BrowserOptions:
+    executables: Executables
+    size: int
+    user_agent: str
+    timeout: float  # seconds for each load, click or scroll step
+    proxy: str | None = field(repr=False)
+    verify_certificates: bool
+    max_bytes: int  # of one snapshot; 0 means no limit, as in Scrapy
+
+
+@dataclass(frozen=True)
+class Visit:
+    url: str
+    rows: str | None  # CSS of the rows or of their table
+    wait: str | None  # CSS that must appear
+    scroll: bool
+    click: str | None  # CSS of the next or load-more button
+    hosts: frozenset[str]  # where the top-level page may go
+    headers: Mapping[str, str] = field(repr=False)  # sent to the origin of `url` alone
+    cookies: Mapping[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    url: str
+    html: str
+    status: int
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A snapshot on the way through a visit."""
+
+    snapshot: Snapshot
+    digest: str  # of its rows, to know it again after a crash
+    last: bool
+
+
+class Crashed(Exception):
+    """The browser, its driver or the tab died. A new browser may do better."""
