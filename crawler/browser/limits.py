@@ -12,7 +12,7 @@ GRACE = 5.0
 # For rows that keep changing without growing in number.
 RESTLESS = 5.0
 # For what may never end: a third party's request, a long poll, a live table that keeps growing.
-# Also the longest timer that is trusted to bring a button back.
+# Also for a timer or a stream to bring a button back.
 PATIENCE = 10.0
 
 MAX_SCROLL_STEPS = 2_000

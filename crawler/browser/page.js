@@ -277,7 +277,7 @@
     frame,
     click,
     vanished,
-    scrollToTop: () => scroll((boxes) => boxes.forEach((box) => moveBy(box, -box.scrollTop))),
+    scrollToTop: () => scroll((boxes) => boxes.filter((box) => moveBy(box, -box.scrollTop)).length > 0),
     scrollDown: () => scroll(down),
     state: () => ({
       parsed: document.readyState !== "loading",

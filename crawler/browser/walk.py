@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterator
+from typing import Any
 
 from crawler.browser import limits
 from crawler.browser.model import Snapshot, Stop
@@ -31,15 +32,19 @@ def _pages(page: Page) -> Iterator[Stop]:
         earlier.add(state.digest)
         if visit.scroll:
             state = yield from _scroll(page, state)
-        frame = page.run("frame")
-        if frame is None:
-            raise PageError("The page navigated away while it was being read.")
+        frame = _read(page, "frame")
         yield page.stop(frame, last=not state.button)
         if not state.button:
             return
         if len(earlier) > limits.MAX_CLICKS:
             raise PageError(f'"{visit.click}" was still there after the limit of {limits.MAX_CLICKS} clicks.')
         state = _click(page, frame["digest"])
+
+
+def _read(page: Page, action: str) -> Any:
+    if (result := page.run(action)) is None:
+        raise PageError("The page navigated away while it was being read.")
+    return result
 
 
 def _for_rows_and_button(page: Page) -> Patience:
@@ -56,7 +61,7 @@ def _for_button(page: Page, state: State) -> float:
         return 0
     if page.traffic.overdue():
         return math.inf
-    if state.timer <= limits.PATIENCE:
+    if state.timer <= limits.PATIENCE or page.traffic.streaming:
         return limits.PATIENCE
     return limits.GRACE if state.spinner else limits.END_GRACE
 
@@ -93,7 +98,7 @@ def _scroll(page: Page, state: State) -> Generator[Stop, None, State]:
     for _ in range(limits.MAX_SCROLL_STEPS):
         page.traffic.begin_action(scrolling=True)
         past_the_end = page.traffic.past_the_end
-        moved, before = page.run(action), state
+        moved, before = _read(page, action), state
         at_end = action == "scrollDown" and not moved
         state = settle(page, lambda _: 0)
         # Live values always differ after a while, so at the end only a prompt change counts.
@@ -103,7 +108,7 @@ def _scroll(page: Page, state: State) -> Generator[Stop, None, State]:
             changed = state.count != before.count or not (at_end or state.digest == before.digest)
         if changed and past_the_end:
             raise PageError(f"{past_the_end} before the end of the list, so rows are probably missing.")
-        for frame in page.run("vanished") or ():
+        for frame in _read(page, "vanished"):
             yield page.stop(frame, last=False)
         if at_end and not changed and state.height <= before.height:
             return state

@@ -1,5 +1,7 @@
 """Next buttons and load-more buttons."""
 
+import asyncio
+
 import pytest
 from browser_kit import Reply, numbers, page, pages, read
 
@@ -45,6 +47,22 @@ def test_button_disabled_for_a_slow_third_party_is_not_the_end(pool, site, other
     slow = f"fetch('{other_site.url}/rows?from=0&to=0&delay=1.2', {{mode: 'no-cors'}})"
     home = pager(f"next.disabled = true; if (n) await {slow}; show([n]); next.disabled = n == 1")
     assert pages(pool, site.visit(home, click="#next")) == [[0], [1]]
+
+
+def test_button_disabled_until_a_stream_answers_is_not_the_end(pool, site):
+    def events(_query):
+        site.closing.wait(1.5)
+        return Reply("data: go\n\n", headers={"Content-Type": "text/event-stream"})
+
+    site.routes["/events"] = events
+    answer = "new Promise((go) => { new EventSource('/events').onmessage = go; })"
+    home = pager(f"next.disabled = true; if (n) await {answer}; show([n]); next.disabled = false")
+
+    async def two_pages():
+        async with pool.tab(site.visit(home, click="#next")) as tab:
+            return [await tab.next_page(), await tab.next_page()]
+
+    assert [numbers(snapshot) for snapshot in asyncio.run(two_pages())] == [[0], [1]]
 
 
 def test_load_more_gives_all_rows_so_far(pool, site):

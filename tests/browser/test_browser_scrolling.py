@@ -71,6 +71,17 @@ def test_virtualised_list_that_grows_at_its_end_loses_no_row(pool, site):
     assert every_row(pool, site.visit(page(VIRTUAL + script, BOX), scroll=True)) == list(range(60))
 
 
+def test_virtualised_table_that_scrolls_with_the_page_loses_no_row(pool, site):
+    script = """(onscroll = () => {
+        const first = Math.floor(scrollY / 30);
+        $("table").style.top = `${first * 30}px`;
+        const inView = range(first, Math.min(first + Math.ceil(innerHeight / 30) + 1, 150));
+        $("table").innerHTML = inView.map((n) => `<tr class="row"><td>r${n}</td><td>7</td></tr>`).join("");
+    })()"""
+    body = '<div style="height: 4500px"><table cellspacing="0" style="position: relative"></table></div>'
+    assert every_row(pool, site.visit(page(script, body), rows="table", scroll=True)) == list(range(150))
+
+
 def test_each_clicked_page_is_scrolled(pool, site):
     script = """let base = 0; total = 25;
         (box.onscroll = () => { place(); show(inView().map((n) => n + base)); })();
