@@ -1,0 +1,1 @@
+"""Bytes to rows of text, for each format that a source can send."""

@@ -1,0 +1,24 @@
+"""Checks that CSS and XPath are well formed, before any page is fetched."""
+
+from lxml import etree
+from parsel.csstranslator import css2xpath
+from cssselect import SelectorError
+
+
+def check_css(css: str) -> str | None:
+    try:
+        css2xpath(css)
+    except SelectorError as error:
+        return f'"{css}" is not a CSS selector: {error}.'
+    return None
+
+
+def check_selector(path: str, page_format: str | None) -> str | None:
+    if path and page_format == "html":
+        return check_css(path)
+    if path and page_format == "xml":
+        try:
+            etree.XPath(path)
+        except etree.XPathError:
+            return f'"{path}" is not an XPath expression.'
+    return None

@@ -1,0 +1,126 @@
+"""Rows in XML, found by XPath. Namespaces are left out of names, in the document and in paths."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from lxml import etree
+
+from pipelines.errors import PageError, suggest
+from pipelines.formats.base import ABSENT, Document, NoRows, Rows, Wanted, excerpt
+
+Element = Any
+
+_PREFIX = re.compile(r"""("[^"]*"|'[^']*')|(?<![\w.-])[A-Za-z_][\w.-]*:(?=[A-Za-z_*])""")
+_NAME = re.compile(r"[^\W\d][\w.-]*")
+
+
+class XmlDocument(Document):
+    def __init__(self, text: str) -> None:
+        # libxml2 itself refuses deep nesting and entities that blow up. Nothing outside the text is read.
+        parser = etree.XMLParser(encoding="utf-8", resolve_entities="internal", remove_comments=True)  # type: ignore[arg-type]
+        try:
+            self._root = etree.fromstring(text.strip().encode(errors="replace"), parser)
+        except etree.XMLSyntaxError as error:
+            raise PageError(f"not valid XML: {excerpt(error.msg)}.") from None
+        for element in self._root.iter(etree.Element):
+            element.tag = element.tag.rpartition("}")[2]
+            for name in [name for name in element.keys() if "}" in name]:  # noqa: SIM118
+                element.attrib.setdefault(name.rpartition("}")[2], element.attrib.pop(name))
+
+    def find(self, path: str, *, link: bool = False) -> Any:
+        found = _search(self._root, path)
+        if link and found and not isinstance(found[0], str) and found[0].get("href"):
+            return found[0].get("href")
+        return _text(found)
+
+    def rows(self, wanted: Wanted) -> Rows:
+        path = wanted.rows.path or "."
+        found = _search(self._root, path)
+        if found and isinstance(found[0], str):
+            raise PageError(f'"{path}" finds text, and `rows` needs elements.')
+        if not found and not self._has_empty_holder(path):
+            tags = dict.fromkeys(element.tag for element in self._root.iter(etree.Element))
+            hint = suggest(path.rpartition("/")[2], tags, lead="There are")
+            raise NoRows(f'nothing matches "{path}" for `rows`. {hint} It says: {excerpt(_text([self._root]) or "")}')
+        return _XmlRows(found, wanted)
+
+    def _has_empty_holder(self, path: str) -> bool:
+        """Tell a list without items from a document of another shape."""
+        holder, _, last = re.sub(r"\[[^\]]*\]$", "", path).rpartition("/")
+        if path.endswith("]") and _search(self._root, f"{holder}/{last}" if holder else last):
+            return True
+        holders = _search(self._root, holder.rstrip("/")) if holder.strip("/.") else [self._root]
+        is_error = re.search(r"(?i)error|exception|fault", self._root.tag)
+        return bool(holders) and not is_error and not any(len(h) or (h.text or "").strip() for h in holders)
+
+
+@cache
+def _compiled(path: str) -> etree.XPath:
+    try:
+        return etree.XPath(_PREFIX.sub(lambda match: match[1] or "", path), smart_strings=False)
+    except etree.XPathError:
+        raise PageError(f'the page is XML, and "{path}" is not an XPath expression.') from None
+
+
+def _evaluate(element: Element, path: str) -> list[Any]:
+    try:
+        found = _compiled(path)(element)
+    except etree.XPathError as error:
+        raise PageError(f'"{path}" cannot be evaluated: {error}.') from None
+    if isinstance(found, bool | float):
+        return [json.dumps(found).removesuffix(".0")]
+    return found if isinstance(found, list) else [found]
+
+
+def _search(root: Element, path: str) -> list[Any]:
+    """A relative path may start below the root element, or name it."""
+    return _evaluate(root, path) or (_evaluate(root, f"/{path}") if _NAME.match(path) and "(" not in path else [])
+
+
+def _text(found: list[Any]) -> Any:
+    if not found:
+        return ABSENT
+    return (found[0] if isinstance(found[0], str) else "".join(found[0].itertext())).strip() or None
+
+
+def _field(element: Element, field: str) -> Any:
+    """A last step that is a plain name means the child element, or else the attribute."""
+    if found := _evaluate(element, field):
+        return _text(found)
+    above, slash, last = field.rpartition("/")
+    if _NAME.fullmatch(last) and (found := _evaluate(element, f"{above}{slash}@{last}")):
+        return _text(found)
+    is_below_root = field.startswith("/") and not field.startswith(("//", "/*"))
+    return _field(element, f"/*{field}") if is_below_root else ABSENT
+
+
+class _XmlRows(Rows):
+    def __init__(self, elements: list[Element], wanted: Wanted) -> None:
+        self._elements = elements
+        self.places = range(1, len(elements) + 1)
+        self.rejected = {}
+        self._pairs: list[dict[str, Any]] = [{}] * len(elements)
+        if pivot := wanted.pivot:
+            self._pairs = [
+                {_field(pair, pivot.name): _field(pair, pivot.value) for pair in _evaluate(element, pivot.list)}
+                for element in elements
+            ]
+
+    def cells(self, field: str, *, as_json: bool = False) -> Sequence[Any]:
+        if any(field in pairs for pairs in self._pairs):
+            return [pairs.get(field, ABSENT) for pairs in self._pairs]
+        if field.startswith("/") and self._elements:
+            return [_field(self._elements[0], field)] * len(self._elements)
+        return [_field(element, field) for element in self._elements]
+
+    def raw(self, index: int) -> str:
+        markup = etree.tostring(self._elements[index], encoding="unicode", with_tail=False)
+        return json.dumps(markup, ensure_ascii=False)
+
+    def field_names(self) -> list[str]:
+        sample = self._elements[:20]
+        names = [name for e in sample for name in (*e.attrib, *(child.tag for child in e.iterchildren("*")))]
+        return list(dict.fromkeys([*names, *(n for pairs in self._pairs[:20] for n in pairs if isinstance(n, str))]))

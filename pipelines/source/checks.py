@@ -1,0 +1,155 @@
+"""Mistakes that show only when keys are read together."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from pipelines.errors import suggest
+from pipelines.formats.selectors import check_css, check_selector
+from pipelines.source.model import Source
+from pipelines.source.settings import scrapy_setting
+from pipelines.source.templates import params_in, secrets_in
+from pipelines.source.values import SHORT
+from pipelines.source.yaml_file import Place
+
+Mistakes = Iterator[tuple[Place, str]]
+
+MAX_STARTS = 1_000_000
+MAX_COLUMNS = 1_000
+LONGEST_NAME = 63
+_WEB_KEYS = ("method", "headers", "body", "form", "next", "follow", "login", "render", "hosts")
+
+
+def mistakes_in(source: Source) -> Mistakes:
+    for check in (_origin, _request, _placeholders, _columns, _key, _dedup, _selectors, _settings):
+        yield from check(source)
+
+
+def _origin(source: Source) -> Mistakes:
+    if source.url and source.files:
+        yield ("files",), "a source has `url` or `files`, not both."
+    if not source.url:
+        yield from (((key,), "needs `url`.") for key in _WEB_KEYS if key in source.model_fields_set)
+    addresses: list[tuple[Place, str]] = [(("url", at), url) for at, url in enumerate(source.url)]
+    for place, url in [*addresses, *([(("login", "url"), source.login.url)] if source.login else [])]:
+        if not url.startswith(("{", "${")) and not is_web_address(re.sub(r"\$?\{\w+\}", "1", url)):
+            yield place, "must be an address that starts with http:// or https://. Local files go in `files`."
+    if any(not choices for choices in source.params):
+        yield ("params",), "an empty list leaves nothing to fetch."
+    if math.prod(map(len, source.params)) > MAX_STARTS:
+        yield ("params",), f"the lists multiply to more than {MAX_STARTS:,} requests."
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _request(source: Source) -> Mistakes:
+    if source.body is not None and source.form is not None:
+        yield ("form",), "a request has `body` or `form`, not both."
+    if source.uses_browser and (source.method == "POST" or source.body is not None or source.form):
+        yield ("render",), "a browser loads pages by GET, without `body` or `form`."
+    for name, value in source.headers.items():
+        if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or re.search(r"[\r\n\0]", value.strip()):
+            yield ("headers", name), "a header is one word, with a value on one line."
+    if source.csv and source.format not in (None, "csv"):
+        yield ("csv",), f"does not apply to `format: {source.format}`."
+
+
+def _placeholders(source: Source) -> Mistakes:
+    params = {name for choices in source.params for values in choices for name in values}
+    everywhere = {name for choices in source.params if choices for name in set.intersection(*map(set, choices))}
+    paging = {source.next.param} if source.next and source.next.param else set()
+    captured = {name for pattern in source.captures.values() for name in pattern.groupindex}
+    uses: list[tuple[Place, Any, set[str]]] = [
+        ((key,), getattr(source, key), paging) for key in ("url", "files", "headers", "body", "form")
+    ]
+    for name, column in source.columns.items():
+        uses += [(("columns", name, key), getattr(column, key), captured) for key in ("value", "zone")]
+        if secrets_in([column.value, column.zone]):
+            yield ("columns", name), "a secret cannot go into the table."
+    if source.follow:
+        yield from _follow_template(source.follow.link)
+    used: set[str] = set()
+    for place, template, also_known in uses:
+        used |= params_in(template)
+        for name in sorted(params_in(template) - everywhere - also_known):
+            hint = suggest(name, sorted((params | also_known) - {name}), lead="There are")
+            problem = "is missing from one of the maps in" if name in params else "is not in"
+            yield place, f"{{{name}}} {problem} `params`. {hint}".strip()
+    for name in sorted(params - used):
+        yield ("params", name), f"is never used. Write {{{name}}} where it belongs, like ?{name}={{{name}}}."
+    for where, pattern in source.captures.items():
+        if not pattern.groupindex:
+            yield ("capture", where), "name what is captured, like (?P<station>\\d+)."
+    if source.login and (names := params_in(source.login.model_dump())):
+        yield ("login",), f"cannot use {{{min(names)}}}. A secret is written ${{NAME}}."
+
+
+def _follow_template(link: str) -> Mistakes:
+    if secrets_in(link):
+        yield ("follow", "link"), "cannot hold a secret. Send it in `headers`."
+
+
+def _columns(source: Source) -> Mistakes:
+    if not 0 < len(source.columns) <= MAX_COLUMNS:
+        yield ("columns",), f"name at least one column, and at most {MAX_COLUMNS:,}."
+    spelt: dict[str, str] = {}
+    for name in source.columns:
+        if not re.fullmatch(r"[^_^*\s\0][^\0]*", name) or len(name.encode()) > LONGEST_NAME:
+            rule = f"a column's name has at most {LONGEST_NAME} bytes, and does not start with _, ^ or *."
+            yield ("columns", name), f"{rule} Choose another, and read the field with `from`."
+        if (other := spelt.setdefault(name.lower(), name)) != name:
+            yield ("columns", name), f'SQL cannot tell this name from "{other}". Choose another, with `from`.'
+    if source.columns and not any(map(source.fields_of, source.columns)):
+        yield ("columns",), "every column is a constant. Read at least one from the rows."
+
+
+def _key(source: Source) -> Mistakes:
+    for at, name in enumerate(source.key):
+        if name not in source.columns:
+            hint = "Write a list, like [device, time]." if "," in name else suggest(name, source.columns)
+            yield ("key", at), f'"{name}" is not a column. {hint}'
+        elif name in source.key[:at]:
+            yield ("key", at), f'"{name}" is named twice.'
+        elif source.columns[name].optional:
+            yield ("columns", name, "optional"), "a key column cannot be optional."
+
+
+def _dedup(source: Source) -> Mistakes:
+    if not source.dedup or not set(source.key) <= set(source.columns):
+        return
+    if source.time_axis not in source.key:
+        yield ("dedup",), "needs a `key` with a time column, like [device, time]."
+    for name in source.dedup.max_variance.keys() - {SHORT}:
+        place = ("dedup", "max_variance", name)
+        if name not in source.columns:
+            yield place, f'"{name}" is not a column. {suggest(name, source.columns)}'
+        elif name in source.key or source.columns[name].type not in ("int", "float"):
+            yield place, "a variance needs a column of type int or float that is not in the key."
+
+
+def _selectors(source: Source) -> Mistakes:
+    in_browser: list[tuple[Place, str | None]] = [
+        (("render", "wait"), source.render and source.render.wait),
+        (("next", "click"), source.next and source.next.click),
+    ]
+    for place, css in in_browser:
+        if css and (problem := check_css(css)):
+            yield place, problem
+    if problem := check_selector(source.rows.path, "html" if source.uses_browser else source.format):
+        yield ("rows",), problem
+
+
+def _settings(source: Source) -> Mistakes:
+    for key, value in source.settings.items():
+        try:
+            scrapy_setting(key, value)
+        except ValueError as error:
+            yield ("settings", key), str(error)

@@ -1,0 +1,124 @@
+"""The keys of a source file that have keys of their own."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+
+from pipelines.source.values import SHORT, Duration, Regex, Section, Texts, wrong
+
+
+def _step(text: Any) -> Any:
+    if text != "rows" and not (str(text).isdecimal() and int(text) > 0):
+        raise ValueError('write a number, or "rows" to count the rows received.')
+    return text
+
+
+def _bounds(value: Any) -> Any:
+    def bound(text: Any) -> float | None:
+        if text == "auto":
+            return None
+        if isinstance(text, str) and text.lstrip(".")[:1].isdecimal() and math.isfinite(float(text)):
+            return float(text)
+        raise ValueError('write "auto", or a bound for each column, like {temp: 0.01, humidity: auto}.')
+
+    return {name: bound(text) for name, text in (value if isinstance(value, dict) else {SHORT: value}).items()}
+
+
+def _separator(text: Any) -> Any:
+    text = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " "}.get(str(text), text)
+    if isinstance(text, str) and (len(text) != 1 or text in '"\r\n'):
+        raise ValueError('write one character, "tab" or "space".')
+    return text
+
+
+def _header_line(text: Any) -> Any:
+    return {"false": 0, "no": 0, "none": 0, "true": 1, "yes": 1}.get(str(text).lower(), text)
+
+
+class RowsAt(Section):
+    path: str = Field("", alias=SHORT)
+    zip: str | None = None
+
+
+class Pivot(Section):
+    list: str
+    name: str
+    value: str
+
+
+class Capture(Section):
+    url: Regex | None = None
+    file: Regex | None = None
+    head: Regex | None = None
+
+
+class Csv(Section):
+    sep: Annotated[str | None, BeforeValidator(_separator)] = None
+    # Counted from 1, after the skipped lines; 0 means that there is none.
+    header: Annotated[NonNegativeInt | None, BeforeValidator(_header_line)] = None
+    skip: NonNegativeInt = 0
+    units: NonNegativeInt = 0
+
+
+class Next(Section):
+    link: str | None = Field(None, alias=SHORT)
+    param: str | None = None
+    cursor: str | None = Field(None, alias="from")
+    header: str | None = None
+    click: str | None = None
+    start: NonNegativeInt | None = None
+    step: Annotated[Literal["rows"] | int, BeforeValidator(_step)] = 1
+    size: PositiveInt | None = None
+
+    @property
+    def counts(self) -> bool:
+        return bool(self.param) and not (self.cursor or self.header)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = self.model_fields_set
+        if self.cursor and not self.param:
+            raise wrong("needs `param`, the parameter in which the cursor is sent back.", "from")
+        ways = ({"link"}, {"click"}, {"header", "param"}, {"param", "cursor"}, {"param", "start", "step", "size"})
+        if not given & {"link", "click", "header", "param"} or not any(given <= way for way in ways):
+            raise ValueError(
+                "write a path or selector, {param: page}, {param: offset, step: rows}, "
+                "{param: cursor, from: PATH}, {header: Link} or {click: SELECTOR}."
+            )
+        return self
+
+
+class Follow(Section):
+    link: str
+    rows: RowsAt = RowsAt.model_construct()
+
+
+class Login(Section):
+    url: str
+    form: dict[str, str] = Field({})
+    client_id: str | None = None
+    client_secret: str | None = None
+    scope: str | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.form) == bool(self.client_id) or bool(self.client_id) != bool(self.client_secret):
+            raise ValueError("write {url, form: {FIELD: VALUE}}, or {url, client_id, client_secret} for OAuth.")
+        return self
+
+
+class Render(Section):
+    wait: str | None = None
+    scroll: bool = False
+
+
+class Dedup(Section):
+    within: Duration
+    # None stands for "auto", and the key SHORT for every numeric column.
+    max_variance: Annotated[dict[str, float | None], BeforeValidator(_bounds)] = Field({})
+
+
+class Names(Section):
+    path: str | None = Field(None, alias=SHORT)
+    given: Texts = Field([])

@@ -1,0 +1,102 @@
+"""The kinds of value that source keys take, each read from YAML's text."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic_core import PydanticCustomError
+
+from pipelines.errors import suggest
+
+# Where a section may be written as one word, the word is filed under this key.
+SHORT = "="
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
+_LONGEST_DURATION = timedelta(days=3660)
+_KEY_LOOKALIKES = {"timezone": "zone", "tz": "zone", "fields": "columns", "primary_key": "key", "path": "from"}
+
+
+def wrong(message: str, *place: str | int) -> PydanticCustomError:
+    """A mistake at `place`, counted from the section that is being checked."""
+    return PydanticCustomError("source", "{message}", {"message": message, "place": place})
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, ignored_types=(cached_property,), defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        if isinstance(data, str) and SHORT in keys:
+            return {SHORT: data}
+        for key in data if isinstance(data, dict) else ():
+            if key not in keys:
+                meant = _KEY_LOOKALIKES[key] if _KEY_LOOKALIKES.get(key) in keys else key
+                hint = suggest(meant, [k for k in keys if k != SHORT])
+                if data[key] is None and ":" in key:
+                    hint = "Put a space after the colon."
+                elif data[key] is None and len(data) > 1:
+                    hint += " Text with a comma in it needs quotes."
+                raise wrong(f'unknown key "{key}". {hint}', key)
+            if data[key] is None:
+                raise wrong("has no value. If the value starts with #, put it in single quotes.", key)
+        return data
+
+
+def one_of(what: str, choices: Iterable[str]) -> BeforeValidator:
+    def check(word: Any) -> Any:
+        if not isinstance(word, str):
+            return word
+        for choice in choices:
+            if choice.lower() == word.lower():
+                return choice
+        raise ValueError(f'unknown {what} "{word}". {suggest(word, choices)}')
+
+    return BeforeValidator(check)
+
+
+def checked_by(check: Callable[[str], object]) -> AfterValidator:
+    def keep(text: str) -> str:
+        check(text)
+        return text
+
+    return AfterValidator(keep)
+
+
+def listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def duration(text: Any) -> timedelta:
+    match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([a-z]+)", str(text))
+    if not match or match[2] not in _SECONDS:
+        raise ValueError(f'"{text}" is not a duration. Write it like 500ms, 2s, 5m, 1h or 7d.')
+    seconds = float(match[1]) * _SECONDS[match[2]]
+    if seconds > _LONGEST_DURATION.total_seconds():
+        raise ValueError("a duration can be at most ten years.")
+    return timedelta(seconds=seconds)
+
+
+def _check_encoding(name: str) -> None:
+    try:
+        b"0000".decode(codecs.lookup(name).name, errors="replace")
+    except (LookupError, UnicodeError):
+        raise ValueError(f'unknown encoding "{name}". Try utf-8, utf-16, cp1252 or gb18030.') from None
+
+
+def _check_regex(pattern: str) -> None:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"the pattern is not valid: {error}.") from None
+
+
+Texts = Annotated[list[str], BeforeValidator(listed)]
+Duration = Annotated[timedelta, BeforeValidator(duration)]
+Encoding = Annotated[str, checked_by(_check_encoding)]
+Regex = Annotated[str, checked_by(_check_regex)]

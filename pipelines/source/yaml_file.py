@@ -1,0 +1,97 @@
+"""YAML read as text, lists and maps, with the line of every key."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from pipelines.errors import SourceError
+from pipelines.text import decode
+
+Place = tuple[str | int, ...]
+
+MAX_BYTES = 2**20
+MAX_DEPTH = 40
+# Aliases let a small file unfold into billions of values.
+MAX_VALUES = 200_000
+
+_QUOTE_HINT = "Put selectors, patterns and text with { } [ ] : # % * or @ in single quotes."
+
+
+class Plain(str):
+    """Written without quotes, so that in a JSON body it may stand for a number, true, false or null."""
+
+    __slots__ = ()
+
+
+class YamlFile:
+    def __init__(self, path: Path, label: str) -> None:
+        self.label = label
+        self._lines: dict[Place, int] = {}
+        self._values = 0
+        root = self._compose(path)
+        self.data = self._unfold(root, ()) if root else None
+
+    def locate(self, place: Place, message: str) -> str:
+        """Put the file, line and key in front of a message."""
+        known = next((place[:n] for n in range(len(place), 0, -1) if place[:n] in self._lines), ())
+        key = ".".join(step for step in place if isinstance(step, str))
+        return f"{self.label}:{self.line(known)}: {key + ': ' if key else ''}{message}"
+
+    def line(self, place: Place) -> int:
+        return self._lines.get(place, 1)
+
+    def _compose(self, path: Path) -> yaml.Node | None:
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise SourceError(f"{self.label}: a source file can be at most 1 MiB.")
+            text = decode(path.read_bytes())
+            root: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
+        except OSError as error:
+            raise SourceError(f"{self.label}: {error.strerror}.") from None
+        except RecursionError:
+            raise SourceError(f"{self.label}: nested more than {MAX_DEPTH} levels deep.") from None
+        except yaml.MarkedYAMLError as error:
+            # An unclosed bracket or quote is noticed lines after it was opened.
+            is_unclosed = error.context_mark and any(w in str(error.context) for w in ("flow", "quoted", "key"))
+            mark = error.context_mark if is_unclosed else error.problem_mark
+            hint = "Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else _QUOTE_HINT
+            if "<block" in str(error.problem) or "mapping values" in str(error.problem):
+                hint = f"Check the indentation. {hint}"
+            line = mark.line + 1 if mark else 1
+            raise SourceError(f"{self.label}:{line}: not valid YAML: {error.problem}. {hint}") from None
+        except yaml.reader.ReaderError as error:
+            line = text.count("\n", 0, error.position) + 1
+            raise SourceError(f"{self.label}:{line}: not valid YAML: it has a control character.") from None
+        return root
+
+    def _unfold(self, node: yaml.Node, place: Place) -> Any:
+        self._lines.setdefault(place, node.start_mark.line + 1)
+        self._values += 1
+        if len(place) > MAX_DEPTH or self._values > MAX_VALUES:
+            raise SourceError(
+                self.locate(place[:1], f"more than {MAX_DEPTH} levels or {MAX_VALUES:,} values.")
+            )
+        if isinstance(node, yaml.MappingNode):
+            return self._unfold_map(node, place)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._unfold(item, (*place, at)) for at, item in enumerate(node.value)]
+        assert isinstance(node, yaml.ScalarNode)
+        return node.value if node.style else Plain(node.value) or None
+
+    def _unfold_map(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise SourceError(self.locate(place, f"a key must be text. {_QUOTE_HINT}"))
+            here = (*place, key.value)
+            first_line = self.line(here)
+            self._lines[here] = key.start_mark.line + 1
+            if key.value in own:
+                raise SourceError(self.locate(here, f"this key is already on line {first_line}."))
+            if key.value == "<<" and isinstance(value, yaml.MappingNode):
+                inherited |= self._unfold(value, here)
+            else:
+                own[key.value] = self._unfold(value, here)
+        return inherited | own
