@@ -1,0 +1,204 @@
+"""Cleans a group of pages as one frame: fixes, types, drift, rejected rows and the repeated hour."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import polars as pl
+
+from cleaning.cells import CHANGES, CleanColumn, clean_column
+from cleaning.columns import TIME, Flag
+from cleaning.repeated_hour import settle
+from cleaning.zones import DISPUTED_ABBREVIATION
+from pipelines.drift import UNREAD, shape_drift, value_drift
+from pipelines.formats.base import excerpt
+from pipelines.text import storable
+from pipelines.page import Page, TextRows, zone_column
+from pipelines.source.model import Source
+
+REJECTED = pl.Schema({"_page": pl.Int64, "_place": pl.Int64, "raw": pl.String, "detail": pl.String})
+
+_KEY_FAULTS = {
+    Flag.UNREADABLE: "cannot be read",
+    Flag.NOT_A_NUMBER: "is not a number",
+    Flag.OUT_OF_RANGE: "is out of range",
+    Flag.NO_ZONE: "has no zone",
+    Flag.UNKNOWN_ZONE: "has an unknown zone",
+    Flag.SKIPPED_HOUR: "is a time that a clock change skipped",
+}
+
+
+@dataclass
+class Batch:
+    pages: Sequence[Page]
+    # The declared columns, `_flags`, `_index` (in the batch), `_page` (in `pages`) and `_place`.
+    rows: pl.DataFrame | None = None
+    # `_index`, `column`, `before`, `after` and `rule`.
+    changes: pl.DataFrame = field(default_factory=pl.DataFrame)
+    rejected: pl.DataFrame = field(default_factory=REJECTED.to_frame)
+    drift: dict[int, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def seen(self) -> int:
+        return sum(page.row_count + len(page.dead_ends) for page in self.pages)
+
+
+class _Layout:
+    """Where each page's rows lie in the batch."""
+
+    def __init__(self, pages: Sequence[Page]) -> None:
+        self.filled: dict[int, TextRows] = {at: page.rows for at, page in enumerate(pages) if page.rows}
+        self.starts = [0, *accumulate(page.row_count for page in pages)]
+
+    def page_of(self, index: int) -> int:
+        return bisect_right(self.starts, index) - 1
+
+    def span(self, page: int) -> range:
+        return range(self.starts[page], self.starts[page + 1])
+
+    def positions(self) -> pl.DataFrame:
+        index = pl.int_range(self.starts[-1], eager=True)
+        page = (pl.Series(self.starts).search_sorted(index, side="right") - 1).cast(pl.Int64)
+        places = pl.concat(pl.Series(rows.origin.places, dtype=pl.Int64) for rows in self.filled.values())
+        return pl.DataFrame({"_index": index, "_page": page, "_place": places})
+
+
+class Cleaner:
+    """Takes a run's pages in order, a group at a time."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._known_fields: set[str] = set()
+        self._hour_context: pl.DataFrame | None = None
+
+    def clean(self, pages: Sequence[Page], *, may_wait: bool = False) -> Batch | None:
+        """With `may_wait`, return None if the pages end inside a repeated hour that more could settle."""
+        batch, layout = Batch(pages), _Layout(pages)
+        rejected = [(at, *end) for at, page in enumerate(pages) for end in page.dead_ends]
+        if layout.filled:
+            text = pl.concat([rows.cells for rows in layout.filled.values()], rechunk=True)
+            columns = {name: self._clean_column(text, name) for name in self._source.columns}
+            batch.drift = self._drift(layout, text, columns)
+            causes = self._causes(layout, text, columns, batch.drift)
+            rows = layout.positions().with_columns(column.values for column in columns.values())
+            flags = {name: self._flags(layout, name, column) for name, column in columns.items()}
+            is_good = pl.repeat(True, text.height, eager=True).scatter(list(causes), False)
+            if (times := self._settle_hour(pages, text, rows, is_good, columns, flags, may_wait)) is None:
+                return None
+            batch.rows = rows.with_columns(*times, _flags=_flag_text(flags)).filter(is_good)
+            batch.changes = _changes(columns)
+            batch.notes = self._notes(columns)
+            for index, cause in sorted(causes.items()):
+                page = layout.page_of(index)
+                origin, at = layout.filled[page].origin, index - layout.starts[page]
+                rejected.append((page, origin.places[at], origin.raw(at), cause))
+        records = [(page, place, storable(raw), storable(cause)) for page, place, raw, cause in rejected]
+        batch.rejected = pl.DataFrame(records, schema=REJECTED, orient="row")
+        return batch
+
+    def _clean_column(self, text: pl.DataFrame, name: str) -> CleanColumn:
+        zones = text.get_column(zone_column(name), default=None)
+        zone = self._source.columns[name].fixed_zone if zones is None else zones
+        return clean_column(text[name], self._source.specs[name], zone)
+
+    def _drift(self, layout: _Layout, text: pl.DataFrame, columns: dict[str, CleanColumn]) -> dict[int, str]:
+        drift: dict[int, str] = {}
+        for page, rows in layout.filled.items():
+            if cause := shape_drift(rows, self._source, self._known_fields):
+                drift[page] = cause
+            elif not self._known_fields and all(self._source.columns[name].optional for name in rows.absent):
+                self._known_fields = set(rows.origin.field_names())
+        for name, column in columns.items():
+            unread = column.flags.is_in(UNREAD).arg_true()
+            for page in sorted(set(map(layout.page_of, unread)) - drift.keys()):
+                span = layout.span(page)
+                sound = [i for i in span if i - span.start not in layout.filled[page].origin.rejected]
+                if cause := value_drift(self._source, name, text[name][sound], column.flags[sound]):
+                    drift[page] = cause
+        return drift
+
+    def _causes(
+        self, layout: _Layout, text: pl.DataFrame, columns: dict[str, CleanColumn], drift: dict[int, str]
+    ) -> dict[int, str]:
+        """Return why each rejected row is, by its index."""
+        causes: dict[int, str] = {}
+        for name in reversed(self._source.key):
+            values, flags = columns[name].values, columns[name].flags
+            is_empty = values.is_null() | (values.str.strip_chars() == "" if values.dtype == pl.String else False)
+            empty = is_empty.arg_true()
+            for index, cell, flag in zip(empty, text[name].gather(empty), flags.gather(empty), strict=True):
+                fault = f'"{excerpt(cell, 60)}" {_KEY_FAULTS[flag]}' if flag else "is missing"
+                causes[index] = f"key column {name}: {fault}"
+        for page, rows in layout.filled.items():
+            causes |= {layout.starts[page] + at: cause for at, cause in rows.origin.rejected.items()}
+        for page, cause in drift.items():
+            causes |= dict.fromkeys(layout.span(page), f"drift: {cause}")
+        return causes
+
+    def _flags(self, layout: _Layout, name: str, column: CleanColumn) -> pl.Series:
+        flags = column.flags
+        if not self._source.columns[name].optional:
+            absent = [layout.starts[p] + at for p, rows in layout.filled.items() for at in rows.absent.get(name, ())]
+            flags = flags.clone().scatter(absent, Flag.ABSENT.value) if absent else flags
+        if column.times is not None and name != self._source.time_axis:
+            twofold = (column.values.is_not_null() & (column.times["later"] != column.times["time"])).arg_true()
+            flags = flags.clone().scatter(twofold, Flag.REPEATED_HOUR.value)
+        return flags
+
+    def _settle_hour(
+        self,
+        pages: Sequence[Page],
+        text: pl.DataFrame,
+        rows: pl.DataFrame,
+        is_good: pl.Series,
+        columns: dict[str, CleanColumn],
+        flags: dict[str, pl.Series],
+        may_wait: bool,
+    ) -> list[pl.Series] | None:
+        """Return the time axis if the autumn hour changes it, and flag the rows that stay in doubt."""
+        axis = self._source.time_axis
+        if axis is None or (times := columns[axis].times) is None:
+            return []
+        if not isinstance(self._source.columns[axis].fixed_zone, str) and zone_column(axis) not in text:
+            return []
+        series = self._source.series
+        ordered = rows.select(
+            index="_index",
+            series=pl.struct(series).hash() if series else pl.lit(0, pl.UInt64),
+            wall=times["wall"],
+            time=pl.col(axis),
+            later=times["later"],
+            content=text.hash_rows(),
+            fetched=pl.Series([page.fetched for page in pages], dtype=TIME).gather(rows["_page"]),
+        ).filter(is_good & pl.col("time").is_not_null())
+        settled = settle(ordered, self._hour_context)
+        if settled.is_open and may_wait:
+            return None
+        self._hour_context = settled.context
+        flags[axis] = flags[axis].clone().scatter(settled.unsure, Flag.REPEATED_HOUR.value)
+        is_later = pl.col("_index").is_in(settled.later)
+        return [rows.select(pl.when(is_later).then(times["later"]).otherwise(axis).alias(axis)).to_series()]
+
+    def _notes(self, columns: dict[str, CleanColumn]) -> list[str]:
+        return [
+            f"{name}: {DISPUTED_ABBREVIATION} was read as US Central time (-06:00); `zones` can change that"
+            for name, column in columns.items()
+            if column.times is not None
+            and DISPUTED_ABBREVIATION not in self._source.columns[name].zones
+            and (column.times["zone"] == DISPUTED_ABBREVIATION).any()
+        ]
+
+
+def _flag_text(flags: dict[str, pl.Series]) -> pl.Expr:
+    named = [pl.lit(f"{name}:") + pl.lit(column) for name, column in flags.items() if column.count()]
+    if not named:
+        return pl.lit(None, pl.String)
+    return pl.concat_str(named, separator=", ", ignore_nulls=True).replace("", None)
+
+
+def _changes(columns: dict[str, CleanColumn]) -> pl.DataFrame:
+    frames = [CHANGES.to_frame().with_columns(column=pl.lit(""))]
+    frames += [c.changes.with_columns(column=pl.lit(name)) for name, c in columns.items() if c.changes.height]
+    return pl.concat(frames).select("column", "before", "after", "rule", _index=pl.col("index").cast(pl.Int64))

@@ -1,0 +1,112 @@
+"""The Scrapy item pipeline that cleans and stores pages."""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+from typing import Any, Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
+from scrapy.settings import BaseSettings
+from scrapy.utils.conf import closest_scrapy_cfg
+
+from pipelines.page import Page
+from pipelines.run import Run
+from pipelines.source.load import SourceFile
+from pipelines.store.database import database_path
+from pipelines.writer import Writer
+
+# Sent with `report`, a RunReport.
+run_finished = object()
+
+_PLANNED_ENDS = ("finished", "closespider_itemcount", "closespider_pagecount")
+
+
+def harvest_folder() -> Path:
+    return Path(closest_scrapy_cfg() or "scrapy.cfg").resolve().parent
+
+
+def database_of(settings: BaseSettings) -> Path:
+    """The command line comes first, then the environment, then the source file and the project."""
+    is_explicit = (settings.getpriority("GLEANERY_DB") or 0) >= 40
+    address = None if is_explicit else os.environ.get("GLEANERY_DB")
+    return database_path(str(address or settings.get("GLEANERY_DB") or ""), harvest_folder())
+
+
+class StoringPipeline:
+    """Hands pages to the writer, and ends the run when the spider closes."""
+
+    def __init__(self, crawler: Crawler, name: str, file: SourceFile | None, *, keep_keys: bool = False) -> None:
+        self.crawler = crawler
+        self.run = Run(database_of(crawler.settings), name, file, keep_keys=keep_keys)
+        self._room = asyncio.Event()
+        self._shows_progress = sys.stderr.isatty()
+        self._stopping: asyncio.Task[None] | None = None
+        crawler.signals.connect(self._spider_closed, signals.spider_closed)
+        crawler.signals.connect(self._failed, signals.spider_error)
+        crawler.signals.connect(self._failed, signals.item_error)
+
+    def open_spider(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def wake() -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(self._writer_changed)
+
+        self.writer = Writer(self.run, wake)
+
+    async def room(self) -> None:
+        """Wait while the writer is behind, so that memory stays bounded."""
+        while self.writer.is_full:
+            self._room.clear()
+            await self._room.wait()
+
+    async def close_spider(self) -> None:
+        await asyncio.to_thread(self.writer.close)
+        if self._shows_progress:
+            self._shows_progress = False
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def _writer_changed(self) -> None:
+        self._room.set()
+        if self.writer.has_failed and not self._stopping:
+            self._stopping = asyncio.create_task(self.crawler.engine.close_spider_async(reason="storing_failed"))
+        if self._shows_progress:
+            counts = self.run.store.counts
+            line = f"{self.run.store.name}: {counts.pages:,} pages, {counts.seen:,} rows"
+            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+
+    def _failed(self, failure: Any) -> None:
+        self.run.remarks.problem(f"the spider failed with {failure.type.__name__}: see the log.")
+
+    def _spider_closed(self, reason: str) -> None:
+        if reason == "shutdown":
+            self.run.remarks.problem("stopped by a signal. What was fetched is stored.")
+        elif reason not in (*_PLANNED_ENDS, "storing_failed"):
+            self.run.remarks.problem(f'the spider was closed early: "{reason}".')
+        report = self.run.finish(interrupted=reason == "shutdown")
+        self.crawler.signals.send_catch_log(run_finished, report=report)
+
+
+class PagePipeline(StoringPipeline):
+    """For a spider that was made from a source file."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        file: SourceFile = crawler.spider.file  # type: ignore[union-attr]
+        return cls(crawler, file.name, file, keep_keys=bool(crawler.settings.getdict("FEEDS")))
+
+    def process_item(self, page: Page) -> None:
+        self.writer.put(page)
+        # Feeds and other pipelines expect rows, which exist only once pages are merged.
+        raise DropItem("handed to the writer", log_level="DEBUG")
+
+    async def close_spider(self) -> None:
+        await super().close_spider()
+        if self.crawler.settings.getdict("FEEDS"):
+            from pipelines.feeds import export_rows
+
+            if problem := export_rows(self.crawler, self.run.rows_seen()):
+                self.run.remarks.problem(problem)

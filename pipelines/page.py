@@ -1,0 +1,61 @@
+"""One Scrapy item: a fetched page, and the rows found in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+import polars as pl
+
+from pipelines.formats.base import Rows
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def zone_column(name: str) -> str:
+    return f"_zone {name}"
+
+
+@dataclass(frozen=True)
+class TextRows:
+    """A page's rows after field filtering, and before any cleaning."""
+
+    # One text column for each declared column, and a `zone_column` where the rows name their zones.
+    cells: pl.DataFrame
+    # By column, the rows that lack its field altogether.
+    absent: Mapping[str, list[int]]
+    origin: Rows
+
+    def __len__(self) -> int:
+        return len(self.origin.places)
+
+
+@dataclass(repr=False)
+class Page:
+    """Its address, body and messages have `${NAME}` in place of each secret."""
+
+    url: str
+    params: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = None
+    status: int | None = None
+    content_type: str = ""
+    is_file: bool = False
+    fetched: datetime = field(default_factory=utc_now)
+    # For a detail page, the fields of the list's row that led to it.
+    parent: Mapping[str, Any] | None = None
+
+    rows: TextRows | None = None
+    # For a list of links, the rows that lead nowhere: place, raw row and cause.
+    dead_ends: list[tuple[int, str, str]] = field(default_factory=list)
+    # Why the run is incomplete, and what is only worth knowing.
+    problem: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def row_count(self) -> int:
+        return len(self.rows) if self.rows else 0
+
+    def __repr__(self) -> str:
+        return f"<page {self.url}, {self.row_count} rows>"

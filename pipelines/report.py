@@ -1,0 +1,74 @@
+"""What a run did."""
+
+from dataclasses import astuple, dataclass, field
+
+SHOWN_PROBLEMS = 5
+
+
+@dataclass(frozen=True)
+class Counts:
+    pages: int = 0
+    seen: int = 0
+    stored: int = 0
+    duplicates: int = 0
+    revised: int = 0
+    rejected: int = 0
+    displaced: int = 0
+    restored: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunReport(Counts):
+    """One row of `gleanery_runs`. Always `seen == stored + duplicates + revised + rejected`."""
+
+    id: int
+    source: str
+    status: str
+    problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def complete(self) -> bool:
+        return self.status == "complete"
+
+    def __str__(self) -> str:
+        line = (
+            f"{self.source}: {self.status}, {plural(self.pages, 'page')}, {self.seen:,} seen = {self.stored:,} stored"
+            f" + {self.duplicates:,} duplicates + {self.revised:,} revised + {self.rejected:,} rejected"
+        )
+        moves = [f"{plural(n, 'older row')} {verb}" for verb in ("displaced", "restored") if (n := getattr(self, verb))]
+        return "; ".join([line, *moves, *self.notes])
+
+
+@dataclass
+class Remarks:
+    """Collects a run's problems and notes. A thousand pages that fail alike make one line."""
+
+    _causes: dict[str, tuple[str, int]] = field(default_factory=dict)
+    _others: int = 0
+    notes: dict[str, None] = field(default_factory=dict)
+
+    def problem(self, cause: str, place: str = "") -> None:
+        if cause in self._causes or len(self._causes) < SHOWN_PROBLEMS:
+            first, count = self._causes.get(cause, (place, 0))
+            self._causes[cause] = (first, count + 1)
+        else:
+            self._others += 1
+
+    def note(self, *notes: str) -> None:
+        self.notes |= dict.fromkeys(notes)
+
+    def problems(self) -> tuple[str, ...]:
+        lines = [
+            f"{place}{f' and {count - 1:,} more' if count > 1 else ''}: {cause}" if place else cause
+            for cause, (place, count) in self._causes.items()
+        ]
+        others = [f"{plural(self._others, 'more problem')}: see gleanery_fetches."] if self._others else []
+        return (*lines, *others)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

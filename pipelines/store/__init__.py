@@ -1,0 +1,1 @@
+"""The SQL database. No other package imports SQLAlchemy."""

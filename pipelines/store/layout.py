@@ -1,0 +1,63 @@
+"""A source's table as it was last stored, and whether the source file still fits it."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from sqlalchemy import Connection, select
+
+from cleaning.columns import ColumnType
+from pipelines.source.model import Source
+from pipelines.source.yaml_file import Place
+from pipelines.store import schema
+
+
+@dataclass
+class Layout:
+    key: list[str]
+    types: dict[str, ColumnType]
+    units: dict[str, str | None]
+    # The near-duplicate rule that the stored rows obey, and the variance bounds that are fitted for good.
+    dedup: dict[str, Any] | None = None
+    fitted: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        columns = source.columns.items()
+        units = {name: column.unit and (column.unit.to or column.unit.name) for name, column in columns}
+        return cls(list(source.key), {name: column.type for name, column in columns}, units)
+
+    @classmethod
+    def load(cls, connection: Connection, name: str) -> Self | None:
+        text = connection.scalar(select(schema.sources.c.layout).where(schema.sources.c.source == name))
+        return cls(**json.loads(text)) if text else None
+
+    def save(self, connection: Connection, name: str) -> None:
+        connection.execute(schema.sources.delete().where(schema.sources.c.source == name))
+        connection.execute(schema.sources.insert().values(source=name, layout=json.dumps(asdict(self))))
+
+    def misfit(self, new: "Layout", *, may_widen: bool) -> tuple[Place, str] | None:
+        """Return the key of the source file under which the stored rows would mean something else."""
+        if set(new.key) != set(self.key):
+            return ("key",), f"the table's key is {', '.join(self.key) or 'the whole row'}."
+        spellings = {name.lower(): name for name in self.types}
+        for name, column_type in new.types.items():
+            if spellings.get(name.lower(), name) != name:
+                return ("columns", name), f'the table spells this column "{spellings[name.lower()]}".'
+            if self.types.get(name, column_type) != column_type:
+                return ("columns", name, "type"), f"the table holds this column as {self.types[name]}."
+            if new.units[name] and self.units.get(name) not in (None, new.units[name]):
+                return ("columns", name, "unit"), f"the table holds this column in {self.units[name]}."
+        if not self.key and not may_widen and new.types.keys() != self.types.keys():
+            return ("columns",), "without a `key`, other columns would make every stored row look new."
+        return None
+
+
+def describe_columns(connection: Connection, name: str, source: Source) -> None:
+    table, layout = schema.columns, Layout.of(source)
+    connection.execute(table.delete().where(table.c.source == name, table.c.name.in_(source.columns)))
+    rows = [
+        {"source": name, "name": key, "type": column.type, "unit": layout.units[key], "description": column.about}
+        for key, column in source.columns.items()
+    ]
+    connection.execute(table.insert(), rows)

@@ -1,0 +1,94 @@
+"""A run's entries in the bookkeeping tables: its counts, fetches, raw pages and audit records."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from hashlib import sha256
+
+import polars as pl
+from sqlalchemy import Connection, func, select
+
+from cleaning.columns import TIME
+from cleaning.times import time_text
+from pipelines.formats.json_text import dumps
+from pipelines.text import storable
+from pipelines.page import Page, utc_now
+from pipelines.report import Counts
+from pipelines.store import bulk, schema
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+NEAR_DUPLICATE = "near_duplicate"
+
+
+def as_json(rows: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
+    """Return each row as a JSON object, with times as the table has them."""
+    texts = rows.select(columns).with_columns(time_text(pl.col(TIME)))
+    return texts.to_struct().struct.json_encode()
+
+
+class Ledger:
+    def __init__(self, connection: Connection, source: str) -> None:
+        """Begin a run. The source is held, so any other run of it that seems to be going has died."""
+        runs = schema.runs
+        self.source = source
+        died = runs.update().where(runs.c.source == source, runs.c.status == "running")
+        connection.execute(died.values(status="interrupted"))
+        begun = runs.insert().values(source=source, started_at=utc_now(), status="running")
+        self.run: int = connection.execute(begun.returning(runs.c.id)).scalar_one()
+
+    def count(self, connection: Connection, counts: Counts) -> None:
+        connection.execute(schema.runs.update().where(schema.runs.c.id == self.run).values(asdict(counts)))
+
+    def finish(self, connection: Connection, status: str, problems: Sequence[str]) -> None:
+        values = {"status": status, "finished_at": utc_now(), "problem": "\n".join(problems) or None}
+        connection.execute(schema.runs.update().where(schema.runs.c.id == self.run).values(values))
+
+    def add_fetches(self, connection: Connection, pages: Sequence[Page]) -> int:
+        """Log the pages and keep their bodies. Return the id of the first; the others follow it."""
+        first: int = (connection.scalar(select(func.max(schema.fetches.c.id))) or 0) + 1
+        hashes = [None if page.body is None else sha256(page.body).hexdigest() for page in pages]
+        log = pl.DataFrame(
+            {
+                "id": range(first, first + len(pages)),
+                "url": [storable(page.url) for page in pages],
+                "params": [json.dumps(page.params) for page in pages],
+                "parent": [page.parent and storable(dumps(page.parent)) or None for page in pages],
+                "fetched_at": [page.fetched for page in pages],
+                "status": [page.status for page in pages],
+                "content_type": [page.content_type or None for page in pages],
+                "hash": hashes,
+                "seen": [page.row_count + len(page.dead_ends) for page in pages],
+                "problem": [page.problem and storable(page.problem) for page in pages],
+            }
+        )
+        bulk.insert(connection, schema.fetches.name, self._signed(log))
+        bodies = {digest: page.body or b"" for digest, page in zip(hashes, pages, strict=True) if digest}
+        table = schema.pages
+        known = set(connection.scalars(select(table.c.hash).where(table.c.hash.in_(bodies))))
+        if new := [
+            {"hash": digest, "size": len(body), "body": zstd.compress(body)}
+            for digest, body in bodies.items()
+            if digest not in known
+        ]:
+            connection.execute(table.insert(), new)
+        return first
+
+    def add_removed(self, connection: Connection, reason: str, rows: pl.DataFrame, **columns: pl.Series) -> None:
+        """Record rows that have `_fetch` and `_place`, with their `raw`, `row`, `kept` and `detail`."""
+        records = rows.select(fetch_id="_fetch", place="_place").with_columns(reason=pl.lit(reason), **columns)
+        bulk.insert(connection, schema.removed.name, self._signed(records))
+
+    def forget_near_duplicates(self, connection: Connection, keys: pl.Series) -> None:
+        records = keys.to_frame("row").with_columns(source=pl.lit(self.source), reason=pl.lit(NEAR_DUPLICATE))
+        bulk.delete(connection, schema.removed.name, records)
+
+    def add_changes(self, connection: Connection, changes: pl.DataFrame) -> None:
+        bulk.insert(connection, schema.changes.name, self._signed(changes))
+
+    def _signed(self, records: pl.DataFrame) -> pl.DataFrame:
+        return records.with_columns(source=pl.lit(self.source), run=self.run)

@@ -1,0 +1,99 @@
+"""The bookkeeping tables. Any change here needs a new FORMAT_VERSION and a migration."""
+
+from sqlalchemy import BigInteger, Column, DateTime, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy.dialects import sqlite
+
+FORMAT_VERSION = 1
+
+_ID = BigInteger().with_variant(Integer, "sqlite")
+_MOMENT = DateTime().with_variant(sqlite.DATETIME(truncate_microseconds=True), "sqlite")  # type: ignore[no-untyped-call]
+_COUNTS = ("pages", "seen", "stored", "duplicates", "revised", "rejected", "displaced", "restored")
+
+bookkeeping = MetaData()
+
+versions = Table("gleanery_format", bookkeeping, Column("version", Integer, nullable=False))
+
+sources = Table(
+    "gleanery_sources",
+    bookkeeping,
+    Column("source", Text, primary_key=True),
+    Column("layout", Text, nullable=False),
+)
+
+columns = Table(
+    "gleanery_columns",
+    bookkeeping,
+    Column("source", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("unit", Text),
+    Column("description", Text),
+)
+
+runs = Table(
+    "gleanery_runs",
+    bookkeeping,
+    Column("id", _ID, primary_key=True),
+    Column("source", Text, nullable=False, index=True),
+    Column("started_at", _MOMENT, nullable=False),
+    Column("finished_at", _MOMENT),
+    Column("status", Text, nullable=False),
+    *(Column(name, BigInteger, nullable=False, default=0) for name in _COUNTS),
+    Column("problem", Text),
+)
+
+fetches = Table(
+    "gleanery_fetches",
+    bookkeeping,
+    Column("id", _ID, primary_key=True),
+    Column("run", BigInteger, nullable=False, index=True),
+    Column("source", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("params", Text, nullable=False),
+    Column("parent", Text),
+    Column("fetched_at", DateTime, nullable=False),
+    Column("status", Integer),
+    Column("content_type", Text),
+    Column("hash", Text),
+    Column("seen", BigInteger, nullable=False),
+    Column("problem", Text),
+)
+
+pages = Table(
+    "gleanery_pages",
+    bookkeeping,
+    Column("hash", Text, primary_key=True),
+    Column("size", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+removed = Table(
+    "gleanery_removed",
+    bookkeeping,
+    Column("id", _ID, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("run", BigInteger, nullable=False),
+    Column("fetch_id", BigInteger),
+    Column("place", BigInteger),
+    Column("row", Text),
+    Column("raw", Text, nullable=False),
+    Column("kept", Text),
+    Column("detail", Text),
+    Index("gleanery_removed_by_row", "source", "reason", "row"),
+)
+
+changes = Table(
+    "gleanery_changes",
+    bookkeeping,
+    Column("id", _ID, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("run", BigInteger, nullable=False),
+    Column("fetch_id", BigInteger, nullable=False),
+    Column("place", BigInteger, nullable=False),
+    Column("row", Text, nullable=False),
+    Column("column", Text, nullable=False),
+    Column("before", Text),
+    Column("after", Text),
+    Column("rule", Text, nullable=False),
+)
