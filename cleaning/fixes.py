@@ -31,7 +31,9 @@ def _ungroup(text: pl.Series, separators: str, decimal_mark: str) -> pl.Series:
 
 def _decimal_comma(text: pl.Series) -> pl.Series:
     one_comma = rf"^[^\d,]*[\d.{_GROUP_GAPS}]*,\d[^,.]*$"
-    return _where(text, one_comma, lambda cells: _ungroup(cells, ".", ",").str.replace(",", ".", literal=True))
+    return _where(
+        text, one_comma, lambda cells: _ungroup(cells, ".", ",").str.replace(",", ".", literal=True)
+    )
 
 
 def _html_entities(text: pl.Series) -> pl.Series:

@@ -69,7 +69,9 @@ def settle(rows: pl.DataFrame, context: pl.DataFrame | None) -> Settled:
 
 
 def _settle_series(rows: Sequence[_Row], later: list[int], unsure: list[int]) -> None:
-    stretches = [list(group) for _, group in groupby(rows, lambda row: row.time != row.later and row.wall.year)]
+    stretches = [
+        list(group) for _, group in groupby(rows, lambda row: row.time != row.later and row.wall.year)
+    ]
     for at, hour in enumerate(stretches):
         if hour[0].time == hour[0].later:
             continue

@@ -1,0 +1,46 @@
+"""Harvest sensor data into clean SQL tables. Only the names in `__all__` are public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gleanery.addon import Addon
+    from gleanery.api import check, preview, run
+    from pipelines.errors import GleaneryError, SourceBusy, SourceError
+    from pipelines.preview import Preview
+    from pipelines.report import RunReport
+
+__all__ = [
+    "Addon",
+    "GleaneryError",
+    "Preview",
+    "RunReport",
+    "SourceBusy",
+    "SourceError",
+    "check",
+    "preview",
+    "run",
+]
+
+# Imported on first use, so that `gleanery --help` does not wait for Scrapy and polars.
+_HOMES = {
+    "Addon": "gleanery.addon",
+    "GleaneryError": "pipelines.errors",
+    "Preview": "pipelines.preview",
+    "RunReport": "pipelines.report",
+    "SourceBusy": "pipelines.errors",
+    "SourceError": "pipelines.errors",
+    "check": "gleanery.api",
+    "preview": "gleanery.api",
+    "run": "gleanery.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gleanery' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

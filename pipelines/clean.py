@@ -13,9 +13,9 @@ from cleaning.repeated_hour import settle
 from cleaning.zones import DISPUTED_ABBREVIATION
 from pipelines.drift import UNREAD, shape_drift, value_drift
 from pipelines.formats.base import excerpt
-from pipelines.text import storable
 from pipelines.page import Page, TextRows, zone_column
 from pipelines.source.model import Source
+from pipelines.text import storable
 
 REJECTED = pl.Schema({"_page": pl.Int64, "_place": pl.Int64, "raw": pl.String, "detail": pl.String})
 
@@ -126,7 +126,9 @@ class Cleaner:
         causes: dict[int, str] = {}
         for name in reversed(self._source.key):
             values, flags = columns[name].values, columns[name].flags
-            is_empty = values.is_null() | (values.str.strip_chars() == "" if values.dtype == pl.String else False)
+            is_empty = values.is_null() | (
+                values.str.strip_chars() == "" if values.dtype == pl.String else False
+            )
             empty = is_empty.arg_true()
             for index, cell, flag in zip(empty, text[name].gather(empty), flags.gather(empty), strict=True):
                 fault = f'"{excerpt(cell, 60)}" {_KEY_FAULTS[flag]}' if flag else "is missing"
@@ -140,10 +142,14 @@ class Cleaner:
     def _flags(self, layout: _Layout, name: str, column: CleanColumn) -> pl.Series:
         flags = column.flags
         if not self._source.columns[name].optional:
-            absent = [layout.starts[p] + at for p, rows in layout.filled.items() for at in rows.absent.get(name, ())]
+            absent = [
+                layout.starts[p] + at for p, rows in layout.filled.items() for at in rows.absent.get(name, ())
+            ]
             flags = flags.clone().scatter(absent, Flag.ABSENT.value) if absent else flags
         if column.times is not None and name != self._source.time_axis:
-            twofold = (column.values.is_not_null() & (column.times["later"] != column.times["time"])).arg_true()
+            twofold = (
+                column.values.is_not_null() & (column.times["later"] != column.times["time"])
+            ).arg_true()
             flags = flags.clone().scatter(twofold, Flag.REPEATED_HOUR.value)
         return flags
 
@@ -201,4 +207,6 @@ def _flag_text(flags: dict[str, pl.Series]) -> pl.Expr:
 def _changes(columns: dict[str, CleanColumn]) -> pl.DataFrame:
     frames = [CHANGES.to_frame().with_columns(column=pl.lit(""))]
     frames += [c.changes.with_columns(column=pl.lit(name)) for name, c in columns.items() if c.changes.height]
-    return pl.concat(frames).select("column", "before", "after", "rule", _index=pl.col("index").cast(pl.Int64))
+    return pl.concat(frames).select(
+        "column", "before", "after", "rule", _index=pl.col("index").cast(pl.Int64)
+    )

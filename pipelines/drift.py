@@ -71,7 +71,11 @@ def value_drift(source: Source, name: str, text: pl.Series, flags: pl.Series) ->
         return f"column {name}: the zone of {example} is unknown. Give its offset in `zones`."
     if column.type == "time" and (other_order := _with_day_and_month_swapped(text, column.format)):
         return f"column {name}: {example} does not fit `format`, and the whole page fits '{other_order}'."
-    formats = formats_that_fit(bad.unique(maintain_order=True).head(2000)) if is_all and column.type == "time" else []
+    formats = (
+        formats_that_fit(bad.unique(maintain_order=True).head(2000))
+        if is_all and column.type == "time"
+        else []
+    )
     if not formats and (column.optional or not _is_most(len(bad), len(text))):
         return None
     hint = "Check its `type`, `fix` and `missing`."

@@ -10,10 +10,12 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.settings import BaseSettings
-from scrapy.utils.conf import closest_scrapy_cfg
+from scrapy.utils.asyncio import is_asyncio_available
 
+from pipelines.errors import GleaneryError
 from pipelines.page import Page
 from pipelines.run import Run
+from pipelines.source.folder import Folder
 from pipelines.source.load import SourceFile
 from pipelines.store.database import database_path
 from pipelines.writer import Writer
@@ -24,21 +26,23 @@ run_finished = object()
 _PLANNED_ENDS = ("finished", "closespider_itemcount", "closespider_pagecount")
 
 
-def harvest_folder() -> Path:
-    return Path(closest_scrapy_cfg() or "scrapy.cfg").resolve().parent
-
-
 def database_of(settings: BaseSettings) -> Path:
     """The command line comes first, then the environment, then the source file and the project."""
     is_explicit = (settings.getpriority("GLEANERY_DB") or 0) >= 40
     address = None if is_explicit else os.environ.get("GLEANERY_DB")
-    return database_path(str(address or settings.get("GLEANERY_DB") or ""), harvest_folder())
+    return database_path(str(address or settings.get("GLEANERY_DB") or ""), Folder.of_project().path)
 
 
 class StoringPipeline:
     """Hands pages to the writer, and ends the run when the spider closes."""
 
-    def __init__(self, crawler: Crawler, name: str, file: SourceFile | None, *, keep_keys: bool = False) -> None:
+    def __init__(
+        self, crawler: Crawler, name: str, file: SourceFile | None, *, keep_keys: bool = False
+    ) -> None:
+        if not is_asyncio_available():
+            raise GleaneryError(
+                "Gleanery needs Scrapy's default, the asyncio reactor. Remove TWISTED_REACTOR."
+            )
         self.crawler = crawler
         self.run = Run(database_of(crawler.settings), name, file, keep_keys=keep_keys)
         self._room = asyncio.Event()
@@ -72,7 +76,9 @@ class StoringPipeline:
     def _writer_changed(self) -> None:
         self._room.set()
         if self.writer.has_failed and not self._stopping:
-            self._stopping = asyncio.create_task(self.crawler.engine.close_spider_async(reason="storing_failed"))
+            self._stopping = asyncio.create_task(
+                self.crawler.engine.close_spider_async(reason="storing_failed")
+            )
         if self._shows_progress:
             counts = self.run.store.counts
             line = f"{self.run.store.name}: {counts.pages:,} pages, {counts.seen:,} rows"
@@ -95,7 +101,7 @@ class PagePipeline(StoringPipeline):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        file: SourceFile = crawler.spider.file  # type: ignore[union-attr]
+        file: SourceFile = crawler.spider.source_file  # type: ignore[union-attr]
         return cls(crawler, file.name, file, keep_keys=bool(crawler.settings.getdict("FEEDS")))
 
     def process_item(self, page: Page) -> None:

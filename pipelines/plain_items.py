@@ -13,7 +13,7 @@ from scrapy.utils.spider import DefaultSpider
 
 from cleaning.columns import ColumnType
 from pipelines.errors import GleaneryError
-from pipelines.item_pipeline import StoringPipeline, harvest_folder
+from pipelines.item_pipeline import StoringPipeline
 from pipelines.page import Page
 from pipelines.reader import Reader
 from pipelines.source.checks import LONGEST_NAME, MAX_COLUMNS
@@ -56,7 +56,7 @@ class ItemPipeline(StoringPipeline):
         # `scrapy shell` and `scrapy fetch` harvest nothing.
         if crawler.spider is None or isinstance(crawler.spider, DefaultSpider):
             raise NotConfigured
-        name, folder = crawler.spider.name, Folder(harvest_folder())
+        name, folder = crawler.spider.name, Folder.of_project()
         if problem := folder.name_problem(name):
             raise GleaneryError(f'The spider "{name}" needs another name: {problem}')
         file = folder.load(name) if name in folder.names() else None
@@ -85,7 +85,7 @@ class ItemPipeline(StoringPipeline):
             self._timer.cancel()
         items, self._items, self._timer = self._items, [], None
         if not items:
-            return
+            return None
         page = Page(f"spider:{self.run.store.name}", content_type="application/json")
         try:
             page.body = json.dumps(items, default=_plain).encode()
@@ -122,7 +122,9 @@ class ItemPipeline(StoringPipeline):
 
 
 def _fits(column: dict[str, Any], field: str, values: list[Any]) -> bool:
-    return column["from"] == field and (column["type"] in ("text", "json") or _type_of(values) == column["type"])
+    return column["from"] == field and (
+        column["type"] in ("text", "json") or _type_of(values) == column["type"]
+    )
 
 
 def _type_of(values: list[Any]) -> ColumnType:
@@ -130,7 +132,9 @@ def _type_of(values: list[Any]) -> ColumnType:
         if isinstance(value, bool):
             return "bool"
         # Whole numbers too, since the next reading may have a fraction.
-        if isinstance(value, float | Decimal) or (isinstance(value, int) and abs(value) <= _LARGEST_EXACT_FLOAT):
+        if isinstance(value, float | Decimal) or (
+            isinstance(value, int) and abs(value) <= _LARGEST_EXACT_FLOAT
+        ):
             return "float"
         if isinstance(value, datetime) and value.tzinfo:
             return "time"

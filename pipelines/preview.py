@@ -24,6 +24,7 @@ class Preview:
     # `place`, `raw` and `detail`.
     rejected: pl.DataFrame
     problem: str | None
+    notes: tuple[str, ...]
 
 
 def preview_of(page: Page, source: Source) -> Preview:
@@ -31,12 +32,13 @@ def preview_of(page: Page, source: Source) -> Preview:
     assert batch
     rejected = batch.rejected.select(pl.col("_place").alias("place"), "raw", "detail")
     problem = batch.drift.get(0) or page.problem
+    notes = (*page.notes, *batch.notes)
     if batch.rows is None:
-        return Preview(page.url, pl.DataFrame(), pl.DataFrame(), rejected, problem)
+        return Preview(page.url, pl.DataFrame(), pl.DataFrame(), rejected, problem, notes)
     places = batch.rows.select("_index", place="_place")
     changes = places.join(batch.changes, on="_index", maintain_order="left_right").drop("_index")
     rows = batch.rows.select(*source.columns, "_flags").with_columns(pl.col(TIME).dt.replace_time_zone("UTC"))
-    return Preview(page.url, rows, changes, rejected, problem)
+    return Preview(page.url, rows, changes, rejected, problem, notes)
 
 
 class PreviewPipeline:
@@ -48,6 +50,6 @@ class PreviewPipeline:
         return cls(crawler)
 
     def process_item(self, page: Page) -> None:
-        preview = preview_of(page, self._crawler.spider.file.source)  # type: ignore[union-attr]
+        preview = preview_of(page, self._crawler.spider.source_file.source)  # type: ignore[union-attr]
         self._crawler.signals.send_catch_log(run_finished, report=preview)
         raise DropItem("previewed", log_level="DEBUG")

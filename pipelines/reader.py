@@ -14,6 +14,7 @@ from pipelines.formats.json_text import dumps
 from pipelines.formats.unpack import unpack
 from pipelines.page import Page, TextRows, zone_column
 from pipelines.source.model import Format, Source
+from pipelines.source.secrets import Secrets
 from pipelines.source.templates import fill, params_in
 from pipelines.text import decode, storable
 
@@ -37,6 +38,13 @@ class Reader:
         rows_at = source.follow.rows if source.follow else source.rows
         self._wanted = Wanted(rows_at, own or fields, source.names, source.pivot, source.csv)
         self.format: Format | None = source.format or ("csv" if source.csv else None)
+
+    @staticmethod
+    def without_secrets(body: bytes, secrets: Secrets) -> bytes:
+        """A compressed body that echoes a secret is kept unpacked, since only so can it be hidden."""
+        plain = unpack(body) if secrets.values else body
+        hidden = secrets.hide_in_bytes(plain)
+        return body if hidden == plain else hidden
 
     def text_of(self, page: Page) -> str:
         encoding = self._source.encoding
@@ -75,7 +83,9 @@ class Reader:
         absent: dict[str, list[int]] = {}
 
         def constant(template: str) -> pl.Series:
-            return pl.repeat(fill(template, values, {}) if height else "", height, dtype=pl.String, eager=True)
+            return pl.repeat(
+                fill(template, values, {}) if height else "", height, dtype=pl.String, eager=True
+            )
 
         for name, column in source.columns.items():
             if column.value is not None:

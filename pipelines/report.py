@@ -39,7 +39,11 @@ class RunReport(Counts):
             f"{self.source}: {self.status}, {plural(self.pages, 'page')}, {self.seen:,} seen = {self.stored:,} stored"
             f" + {self.duplicates:,} duplicates + {self.revised:,} revised + {self.rejected:,} rejected"
         )
-        moves = [f"{plural(n, 'older row')} {verb}" for verb in ("displaced", "restored") if (n := getattr(self, verb))]
+        moves = [
+            f"{plural(n, 'older row')} {verb}"
+            for verb in ("displaced", "restored")
+            if (n := getattr(self, verb))
+        ]
         return "; ".join([line, *moves, *self.notes])
 
 

@@ -16,7 +16,9 @@ from pipelines.store.source_store import Misfit, SourceStore
 
 
 class Run:
-    def __init__(self, database: Path, name: str, file: SourceFile | None, *, keep_keys: bool = False) -> None:
+    def __init__(
+        self, database: Path, name: str, file: SourceFile | None, *, keep_keys: bool = False
+    ) -> None:
         """Take the source and open its table. Without a file, the columns come later, through `widen`."""
         try:
             self.store = SourceStore(database, name, file.source if file else None)

@@ -67,7 +67,9 @@ class Writer:
         except BaseException as error:  # a panic in polars is no Exception
             if not isinstance(error, GleaneryError):
                 logger.exception("Storing failed.")
-            self._run.remarks.problem(str(error) if isinstance(error, GleaneryError) else f"storing failed: {error!r}")
+            self._run.remarks.problem(
+                str(error) if isinstance(error, GleaneryError) else f"storing failed: {error!r}"
+            )
             self.has_failed = True
             self._on_change()
 
@@ -92,7 +94,9 @@ class Writer:
     def _take(self, *, has_waiting: bool) -> tuple[list[Page], Source | None, bool]:
         with self._changed:
             self._changed.wait_for(lambda: self._queue or self._closing or has_waiting, GROUP_SECONDS)
-            self._changed.wait_for(lambda: self.is_full or self._closing, GROUP_SECONDS if self._queue or has_waiting else 0)
+            self._changed.wait_for(
+                lambda: self.is_full or self._closing, GROUP_SECONDS if self._queue or has_waiting else 0
+            )
             pages: list[Page] = []
             while self._queue:
                 if isinstance(entry := self._queue.popleft(), Source):

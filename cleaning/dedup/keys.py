@@ -65,7 +65,8 @@ def whole_row_key(rows: pl.DataFrame) -> pl.Series:
     )
     digests = [
         blake2b(
-            ascii([cell for cell in zip(names, row, strict=True) if cell[1] is not None]).encode(), digest_size=16
+            ascii([cell for cell in zip(names, row, strict=True) if cell[1] is not None]).encode(),
+            digest_size=16,
         ).hexdigest()
         for row in plain.iter_rows()
     ]

@@ -141,7 +141,9 @@ def _fill(grid: Grid, header: list[str], body: list[Record], fields: Sequence[st
             if cells != grid.blocks[-1].header:
                 grid.blocks.append(Block(cells))
             continue
-        if cells[0].startswith("#") and not (any(map(str.isdecimal, "".join(cells[1:]))) and len(cells) == len(header)):
+        if cells[0].startswith("#") and not (
+            any(map(str.isdecimal, "".join(cells[1:]))) and len(cells) == len(header)
+        ):
             problem = "a comment"
         elif aligned and len(cells) < len(header):
             problem = f"{len(cells)} cells under a header of {len(header)}, with no telling which is missing"

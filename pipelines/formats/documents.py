@@ -32,7 +32,9 @@ def format_of(text: str, content_type: str, name: str) -> Format:
     says_csv = "csv" in content_type or label.endswith((".csv", ".tsv"))
     if re.search(r"(?:nd-?json|jsonl|json-seq|json-?lines)\b", label) and not head.startswith("<"):
         return "jsonl"
-    if head.startswith("{") or (head.startswith("[") and not says_csv and re.match(r'\[\s*(?:[\[\]{"\d-]|$)', head)):
+    if head.startswith("{") or (
+        head.startswith("[") and not says_csv and re.match(r'\[\s*(?:[\[\]{"\d-]|$)', head)
+    ):
         return "jsonl" if _has_several_documents(text) else "json"
     if head.startswith("<"):
         says_xml = head.startswith("<?xml") or ("xml" in label and "html" not in label)

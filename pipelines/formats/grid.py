@@ -27,7 +27,9 @@ def names_found(cells: Sequence[str], fields: Sequence[str]) -> int:
     """Count the fields that a row of cells names."""
     names = {_spelling(cell).casefold() for cell in cells}
     wanted = [_spelling(name).casefold() for name in fields]
-    return sum(w in names or ("*" in w and any(fnmatchcase(n, w.replace("[", "[[]")) for n in names)) for w in wanted)
+    return sum(
+        w in names or ("*" in w and any(fnmatchcase(n, w.replace("[", "[[]")) for n in names)) for w in wanted
+    )
 
 
 def position(header: Sequence[str], name: str) -> int | None:
@@ -88,7 +90,9 @@ class Grid(Rows):
             if index < len(block.rows):
                 row = block.rows[index]
                 has_names = len(row) <= len(block.header) == len(set(block.header))
-                return json.dumps(dict(zip(block.header, row, strict=False)) if has_names else row, ensure_ascii=False)
+                return json.dumps(
+                    dict(zip(block.header, row, strict=False)) if has_names else row, ensure_ascii=False
+                )
             index -= len(block.rows)
         raise IndexError(index)
 

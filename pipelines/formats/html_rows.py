@@ -48,7 +48,9 @@ def link_of(element: Element) -> str | None:
     nearby = (*element.iter("a", "link"), *element.iterancestors("a"))
     href: str = next((a.get("href") for a in (element, *nearby) if a.get("href") is not None), "").strip()
     is_off = element.get("aria-disabled") == "true" or element.get("disabled") is not None
-    if is_off or any("disabled" in e.get("class", "").split() for e in (element, element.getparent()) if e is not None):
+    if is_off or any(
+        "disabled" in e.get("class", "").split() for e in (element, element.getparent()) if e is not None
+    ):
         return None
     if href.lower().startswith("javascript:") or element.tag in ("button", "input"):
         raise PageError("the link needs a browser. For paging, write `next: {click: SELECTOR}`.")
@@ -57,7 +59,11 @@ def link_of(element: Element) -> str | None:
 
 def _without_tbody(css: str) -> str:
     words = css.replace(">", " > ").split()
-    kept = [w for at, w in enumerate(words) if w != "tbody" and not (w == ">" and words[at + 1 : at + 2] == ["tbody"])]
+    kept = [
+        w
+        for at, w in enumerate(words)
+        if w != "tbody" and not (w == ">" and words[at + 1 : at + 2] == ["tbody"])
+    ]
     return " ".join(kept) if kept and kept[0] != ">" else css
 
 
@@ -69,7 +75,9 @@ def _table_rows(found: list[Element], wanted: Wanted) -> TableRows | None:
     fields = [field for field in wanted.fields if not field.startswith(("/", "../"))]
     is_whole = found[0].tag == "table"
     # The readings may be in a table inside the one that was named.
-    elements = dict.fromkeys(inner for table in around for inner in (table.iter("table") if is_whole else [table]))
+    elements = dict.fromkeys(
+        inner for table in around for inner in (table.iter("table") if is_whole else [table])
+    )
     tables = [Table(element, fields, names) for element in elements]
     most = max(table.found for table in tables)
     if most <= 0 and found[0].tag == "tr" and not any(field.startswith("column_") for field in fields):

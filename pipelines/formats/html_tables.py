@@ -88,8 +88,10 @@ def _unfold_spans(rows: list[_Row]) -> None:
     reaching: dict[int, tuple[Element, str, int]] = {}
     size = 0
     for number, row in enumerate(rows):
-        if number and row.element.getparent() is not rows[number - 1].element.getparent() and (
-            row.is_in("tbody") or row.is_in("tfoot")
+        if (
+            number
+            and row.element.getparent() is not rows[number - 1].element.getparent()
+            and (row.is_in("tbody") or row.is_in("tfoot"))
         ):
             reaching = {}
         columns = {at: (cell, text) for at, (cell, text, last) in reaching.items() if last >= number}
@@ -148,7 +150,10 @@ class TableRows(Grid):
         if all(at is None for at in places):
             return []
         rows = (row.cells for row in self._elements)
-        return [row[at] if at is not None and at < len(row) else None for at, row in zip(places, rows, strict=True)]
+        return [
+            row[at] if at is not None and at < len(row) else None
+            for at, row in zip(places, rows, strict=True)
+        ]
 
 
 def _problem(row: _Row, header: list[str]) -> str | None:

@@ -20,7 +20,9 @@ def parse(text: str) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(text.encode(errors="replace") or b"<html/>", parser)
     if any(entry.level_name == "FATAL" for entry in parser.error_log):  # type: ignore[attr-defined]
-        raise PageError("the HTML is nested more than 2,000 levels deep, often by tags that are never closed.")
+        raise PageError(
+            "the HTML is nested more than 2,000 levels deep, often by tags that are never closed."
+        )
     # A browser shows what follows </html>; lxml leaves it out of the tree, but Beautiful Soup keeps it.
     after = text.lower().partition("</html>")[2]
     if "<" in after.rpartition("-->")[2] or "</t" in after:
@@ -51,7 +53,9 @@ def first_text(element: Element, css: str) -> Any:
     found = select(element, css)
     if not found:
         # An empty element has no text node, but it is there.
-        return None if css.endswith("::text") and select(element, css.removesuffix("::text") or "*") else ABSENT
+        return (
+            None if css.endswith("::text") and select(element, css.removesuffix("::text") or "*") else ABSENT
+        )
     if isinstance(found[0], str):
         return next((text.strip() for text in found if text.strip()), None)
     return text_of(found[0]) or None

@@ -41,7 +41,9 @@ class JsonDocument(Document):
             self._documents = list(self._read_lines(text)) if lines else [(None, DECODER.decode(text))]
         except json.JSONDecodeError as error:
             is_cut_off = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-            cause = "it is cut off" if is_cut_off else f"{error.msg} at line {error.lineno}, column {error.colno}"
+            cause = (
+                "it is cut off" if is_cut_off else f"{error.msg} at line {error.lineno}, column {error.colno}"
+            )
             raise PageError(f"not valid JSON: {cause}. It starts: {excerpt(text, 60)}") from None
         if self._broken and not self._documents:
             raise PageError(f"no line is valid JSON. It starts: {excerpt(text, 60)}")
@@ -112,7 +114,9 @@ def _walk(node: Any, steps: Sequence[str], above: _Group, wanted: Wanted) -> Ite
         # Some servers send a lone item without its list.
         items = found if isinstance(found, list) else [found]
     else:
-        entries = found.items() if isinstance(found, dict) else enumerate(found if isinstance(found, list) else [])
+        entries = (
+            found.items() if isinstance(found, dict) else enumerate(found if isinstance(found, list) else [])
+        )
         items = [_with_key(str(key), item, is_row=steps[2:] == [""]) for key, item in entries]
     yield from _walk_items(items, steps[2:], above, wanted)
 
@@ -152,7 +156,12 @@ def _leaf(found: Any, group: _Group, wanted: Wanted) -> Iterator[_Group]:
         rows = found if isinstance(found, list) else [found] * bool(found)
     else:
         raise NoRows(f"`rows` leads to {excerpt(dumps(found), 80)}, not to a list or an object.")
-    if wanted.names and group.line and not wanted.rows.path and not isinstance(lookup(rows, "0"), list | dict):
+    if (
+        wanted.names
+        and group.line
+        and not wanted.rows.path
+        and not isinstance(lookup(rows, "0"), list | dict)
+    ):
         rows = [rows]
     yield _Group(rows, group.document, group.ancestors, group.holders, group.line)
 
@@ -176,7 +185,9 @@ def _zipped(found: Any, wanted: Wanted) -> list[Any]:
 
 def _server_says(document: Any, keys: Sequence[str]) -> str:
     said = [document[key] for key in keys if isinstance(document, dict) and key in document]
-    texts = [text if isinstance(text, str) else dumps(text) for text in said if text and text not in ("0", "false")]
+    texts = [
+        text if isinstance(text, str) else dumps(text) for text in said if text and text not in ("0", "false")
+    ]
     return f" The server says: {excerpt(' '.join(texts), 240)}" if texts else ""
 
 
@@ -194,7 +205,9 @@ class _JsonRows(Rows):
             if group.problem:
                 self.rejected[start] = group.problem
             elif wanted.names and group.rows:
-                self._name_cells(start, group, wanted.names.given or _names_at(group, wanted.names.path or ""))
+                self._name_cells(
+                    start, group, wanted.names.given or _names_at(group, wanted.names.path or "")
+                )
             start += len(group.rows)
         if wanted.pivot:
             self._rows = [self._pivoted(at, row, wanted) for at, row in enumerate(self._rows)]
@@ -267,7 +280,9 @@ def _names_at(group: _Group, path: str) -> list[str]:
         if isinstance(found := _inherited(group, field), list):
             names = [lookup(item, name_field) for item in found]
             if not all(isinstance(name, str) for name in names):
-                raise PageError(f'"{path}" is not a list of names. For objects, write it like {listed}[].name.')
+                raise PageError(
+                    f'"{path}" is not a list of names. For objects, write it like {listed}[].name.'
+                )
             if len(set(names)) < len(names):
                 raise PageError(f'"{path}" has a name twice. Give `names` as a list.')
             return names

@@ -1,8 +1,8 @@
 """Checks that CSS and XPath are well formed, before any page is fetched."""
 
+from cssselect import SelectorError
 from lxml import etree
 from parsel.csstranslator import css2xpath
-from cssselect import SelectorError
 
 
 def check_css(css: str) -> str | None:

@@ -12,7 +12,11 @@ from pipelines.errors import PageError
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 
-_OPENERS: dict[bytes, Callable[[BytesIO], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh9": bz2.open}
+_OPENERS: dict[bytes, Callable[[BytesIO], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\0": lzma.open,
+    b"BZh9": bz2.open,
+}
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an xlsx workbook",
     b"\xd0\xcf\x11\xe0": "an xls workbook",

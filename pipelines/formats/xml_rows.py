@@ -44,7 +44,9 @@ class XmlDocument(Document):
         if not found and not self._has_empty_holder(path):
             tags = dict.fromkeys(element.tag for element in self._root.iter(etree.Element))
             hint = suggest(path.rpartition("/")[2], tags, lead="There are")
-            raise NoRows(f'nothing matches "{path}" for `rows`. {hint} It says: {excerpt(_text([self._root]) or "")}')
+            raise NoRows(
+                f'nothing matches "{path}" for `rows`. {hint} It says: {excerpt(_text([self._root]) or "")}'
+            )
         return _XmlRows(found, wanted)
 
     def _has_empty_holder(self, path: str) -> bool:
@@ -77,7 +79,9 @@ def _evaluate(element: Element, path: str) -> list[Any]:
 
 def _search(root: Element, path: str) -> list[Any]:
     """A relative path may start below the root element, or name it."""
-    return _evaluate(root, path) or (_evaluate(root, f"/{path}") if _NAME.match(path) and "(" not in path else [])
+    return _evaluate(root, path) or (
+        _evaluate(root, f"/{path}") if _NAME.match(path) and "(" not in path else []
+    )
 
 
 def _text(found: list[Any]) -> Any:
@@ -105,7 +109,10 @@ class _XmlRows(Rows):
         self._pairs: list[dict[str, Any]] = [{}] * len(elements)
         if pivot := wanted.pivot:
             self._pairs = [
-                {_field(pair, pivot.name): _field(pair, pivot.value) for pair in _evaluate(element, pivot.list)}
+                {
+                    _field(pair, pivot.name): _field(pair, pivot.value)
+                    for pair in _evaluate(element, pivot.list)
+                }
                 for element in elements
             ]
 
@@ -123,4 +130,6 @@ class _XmlRows(Rows):
     def field_names(self) -> list[str]:
         sample = self._elements[:20]
         names = [name for e in sample for name in (*e.attrib, *(child.tag for child in e.iterchildren("*")))]
-        return list(dict.fromkeys([*names, *(n for pairs in self._pairs[:20] for n in pairs if isinstance(n, str))]))
+        return list(
+            dict.fromkeys([*names, *(n for pairs in self._pairs[:20] for n in pairs if isinstance(n, str))])
+        )

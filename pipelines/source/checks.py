@@ -55,6 +55,8 @@ def _request(source: Source) -> Mistakes:
         yield ("form",), "a request has `body` or `form`, not both."
     if source.uses_browser and (source.method == "POST" or source.body is not None or source.form):
         yield ("render",), "a browser loads pages by GET, without `body` or `form`."
+    if source.uses_browser and source.encoding:
+        yield ("encoding",), "a browser decodes its pages itself."
     for name, value in source.headers.items():
         if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or re.search(r"[\r\n\0]", value.strip()):
             yield ("headers", name), "a header is one word, with a value on one line."
@@ -64,7 +66,9 @@ def _request(source: Source) -> Mistakes:
 
 def _placeholders(source: Source) -> Mistakes:
     params = {name for choices in source.params for values in choices for name in values}
-    everywhere = {name for choices in source.params if choices for name in set.intersection(*map(set, choices))}
+    everywhere = {
+        name for choices in source.params if choices for name in set.intersection(*map(set, choices))
+    }
     paging = {source.next.param} if source.next and source.next.param else set()
     captured = {name for pattern in source.captures.values() for name in pattern.groupindex}
     uses: list[tuple[Place, Any, set[str]]] = [
@@ -76,7 +80,7 @@ def _placeholders(source: Source) -> Mistakes:
             yield ("columns", name), "a secret cannot go into the table."
     if source.follow:
         yield from _follow_template(source.follow.link)
-    used: set[str] = set()
+    used = params_in(source.follow.link) if source.follow else set()
     for place, template, also_known in uses:
         used |= params_in(template)
         for name in sorted(params_in(template) - everywhere - also_known):

@@ -136,14 +136,18 @@ class Column(Section):
         if not self.format or self.format in NAMED_FORMATS:
             return
         if "%" not in self.format:
-            hint = suggest(self.format, NAMED_FORMATS, lead="Write a pattern like '%d.%m.%Y %H:%M', or one of")
+            hint = suggest(
+                self.format, NAMED_FORMATS, lead="Write a pattern like '%d.%m.%Y %H:%M', or one of"
+            )
             raise wrong(f'unknown time format "{self.format}". {hint}', "format")
         try:
             check_format(self.format)
         except ValueError as error:
             raise wrong(str(error), "format") from None
         if not self.zone and not writes_zone(self.format):
-            raise wrong("times in this format have no offset. Add `zone`, like UTC or Europe/Berlin.", "format")
+            raise wrong(
+                "times in this format have no offset. Add `zone`, like UTC or Europe/Berlin.", "format"
+            )
 
     def _check_zones(self) -> None:
         for abbreviation, zone in self.zones.items():

@@ -26,6 +26,14 @@ class Folder:
                 return cls(path)
         raise GleaneryError(f"{here} is not in a harvest folder. Make one with `gleanery init DIR`.")
 
+    @classmethod
+    def of_project(cls) -> Self:
+        """Return the folder of the running Scrapy project, which need not have a scrapy.cfg."""
+        try:
+            return cls.around()
+        except GleaneryError:
+            return cls(Path.cwd())
+
     def names(self) -> list[str]:
         return sorted({path.stem for path in self._paths()})
 

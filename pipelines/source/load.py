@@ -1,6 +1,7 @@
 """From a path to a checked source, or to every mistake with its file, line and key."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from pipelines.errors import SourceError
+from pipelines.errors import GleaneryError, SourceError, suggest
 from pipelines.source.checks import mistakes_in
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets
@@ -38,6 +39,21 @@ class SourceFile:
     def mistake(self, place: Place, message: str) -> SourceError:
         return SourceError(self.yaml.locate(place, message))
 
+    def require_origin(self) -> None:
+        """Only a file that describes the items of a hand-written spider can do without one."""
+        if not (self.source.url or self.source.files):
+            raise self.mistake((), f'needs `url` or `files`, or a spider called "{self.name}" to feed it.')
+
+    def with_params(self, params: Mapping[str, str]) -> Source:
+        """Return the source with these values in place of its own."""
+        source = self.source
+        known = sorted({name for choices in source.params for values in choices for name in values})
+        for name in params.keys() - known:
+            hint = suggest(name, known, lead="It has") or "It has none."
+            raise GleaneryError(f'{self.yaml.label} has no "{name}" in `params`. {hint}')
+        lists = [_narrowed(choices, params) for choices in source.params]
+        return source.model_copy(update={"params": lists}) if params else source
+
     def secrets(self) -> Secrets:
         """Read the secrets that the file names from the environment."""
         values: dict[str, str] = {}
@@ -47,6 +63,18 @@ class SourceFile:
                 if not values[name]:
                     raise self.mistake((key,), f"the environment variable {name} is not set.")
         return Secrets(values)
+
+
+def _narrowed(choices: list[dict[str, str]], params: Mapping[str, str]) -> list[dict[str, str]]:
+    """Values that are kept together stay together: naming one of them picks its map."""
+    given = {name: value for name, value in params.items() if any(name in values for values in choices)}
+    if matching := [values for values in choices if given.items() <= values.items()]:
+        return matching
+    if len({tuple((values | given).items()) for values in choices}) > 1:
+        raise GleaneryError(
+            f"No map in `params` has this {min(given)}. Give all of: {', '.join(choices[0])}."
+        )
+    return [choices[0] | given]
 
 
 def load_source(path: Path, folder: Path) -> SourceFile:

@@ -19,7 +19,11 @@ Method = Literal["GET", "POST"]
 def _columns(value: Any) -> Any:
     if isinstance(value, list) and all(isinstance(name, str) for name in value):
         return {name: {} for name in value}
-    return {name: {} if keys is None else keys for name, keys in value.items()} if isinstance(value, dict) else value
+    return (
+        {name: {} if keys is None else keys for name, keys in value.items()}
+        if isinstance(value, dict)
+        else value
+    )
 
 
 def _params(value: Any) -> Any:
@@ -53,7 +57,9 @@ class Source(Section):
     csv: Csv | None = None
     encoding: Encoding | None = None
     rows: RowsAt = RowsAt.model_construct()
-    names: Annotated[Names | None, BeforeValidator(lambda v: {"given": v} if isinstance(v, list) else v)] = None
+    names: Annotated[Names | None, BeforeValidator(lambda v: {"given": v} if isinstance(v, list) else v)] = (
+        None
+    )
     pivot: Pivot | None = None
     capture: Capture | None = None
 

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from urllib.parse import quote, quote_plus
 
 # From this length on, a secret is replaced wherever it stands. A shorter one could be part of a reading.
@@ -14,12 +14,19 @@ _SHORTEST_WORD = 6
 class Secrets:
     def __init__(self, values: Mapping[str, str]) -> None:
         self.values: dict[str, str] = {}
+        self._received: dict[str, str] = {}
         self._rules: list[tuple[bytes, re.Pattern[bytes], bytes]] = []
         for name, value in values.items():
-            self.add(name, value)
+            self.values[name] = value
+            self._learn(name, value)
 
-    def add(self, name: str, value: str) -> None:
-        self.values[name] = value
+    def add_received(self, name: str, value: str) -> None:
+        """Also hide a token that was made from the secrets, or given in return for them."""
+        if self._received.get(name) != value:
+            self._received[name] = value
+            self._learn(name, value)
+
+    def _learn(self, name: str, value: str) -> None:
         in_json = json.dumps(value)[1:-1]
         in_url = quote(value, safe="", errors="surrogateescape")
         spellings = {value, in_json, in_json.replace("/", "\\/"), html.escape(value), in_url}
@@ -39,6 +46,28 @@ class Secrets:
 
     def hide(self, text: str) -> str:
         return self.hide_in_bytes(text.encode(errors="backslashreplace")).decode()
+
+    def hide_in_url(self, url: str) -> str:
+        """Like `hide`, but a step of the path is a secret however short it is."""
+        hidden = self.hide(url)
+        for name, value in self.values.items():
+            step = re.escape(quote(value, safe="", errors="surrogateescape"))
+            hidden = re.sub(rf"(?<=[^/]/){step}(?![^/?#.])", f"${{{name}}}", hidden)
+        return hidden
+
+    def are_in(self, data: bytes) -> bool:
+        return self.hide_in_bytes(data) != data
+
+    def restore(self, text: str, names: Collection[str], *, url: bool) -> str:
+        """Undo `hide` for the named secrets and the received ones."""
+        known = self._received | {name: self.values[name] for name in names}
+
+        def value(match: re.Match[str]) -> str:
+            if match[1] not in known:
+                return match[0]
+            return quote(known[match[1]], safe="") if url and match.start() else known[match[1]]
+
+        return re.sub(r"\$\{(\w+)\}", value, text)
 
 
 def _surroundings(secret: str) -> bytes:

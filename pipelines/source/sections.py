@@ -22,7 +22,9 @@ def _bounds(value: Any) -> Any:
             return float(text)
         raise ValueError('write "auto", or a bound for each column, like {temp: 0.01, humidity: auto}.')
 
-    return {name: bound(text) for name, text in (value if isinstance(value, dict) else {SHORT: value}).items()}
+    return {
+        name: bound(text) for name, text in (value if isinstance(value, dict) else {SHORT: value}).items()
+    }
 
 
 def _separator(text: Any) -> Any:
@@ -80,7 +82,13 @@ class Next(Section):
         given = self.model_fields_set
         if self.cursor and not self.param:
             raise wrong("needs `param`, the parameter in which the cursor is sent back.", "from")
-        ways = ({"link"}, {"click"}, {"header", "param"}, {"param", "cursor"}, {"param", "start", "step", "size"})
+        ways = (
+            {"link"},
+            {"click"},
+            {"header", "param"},
+            {"param", "cursor"},
+            {"param", "start", "step", "size"},
+        )
         if not given & {"link", "click", "header", "param"} or not any(given <= way for way in ways):
             raise ValueError(
                 "write a path or selector, {param: page}, {param: offset, step: rows}, "
@@ -104,7 +112,9 @@ class Login(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if bool(self.form) == bool(self.client_id) or bool(self.client_id) != bool(self.client_secret):
-            raise ValueError("write {url, form: {FIELD: VALUE}}, or {url, client_id, client_secret} for OAuth.")
+            raise ValueError(
+                "write {url, form: {FIELD: VALUE}}, or {url, client_id, client_secret} for OAuth."
+            )
         return self
 
 

@@ -17,7 +17,13 @@ SHORT = "="
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
 _LONGEST_DURATION = timedelta(days=3660)
-_KEY_LOOKALIKES = {"timezone": "zone", "tz": "zone", "fields": "columns", "primary_key": "key", "path": "from"}
+_KEY_LOOKALIKES = {
+    "timezone": "zone",
+    "tz": "zone",
+    "fields": "columns",
+    "primary_key": "key",
+    "path": "from",
+}
 
 
 def wrong(message: str, *place: str | int) -> PydanticCustomError:

@@ -53,7 +53,9 @@ class YamlFile:
             raise SourceError(f"{self.label}: nested more than {MAX_DEPTH} levels deep.") from None
         except yaml.MarkedYAMLError as error:
             # An unclosed bracket or quote is noticed lines after it was opened.
-            is_unclosed = error.context_mark and any(w in str(error.context) for w in ("flow", "quoted", "key"))
+            is_unclosed = error.context_mark and any(
+                w in str(error.context) for w in ("flow", "quoted", "key")
+            )
             mark = error.context_mark if is_unclosed else error.problem_mark
             hint = "Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else _QUOTE_HINT
             if "<block" in str(error.problem) or "mapping values" in str(error.problem):

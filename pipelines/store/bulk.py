@@ -22,7 +22,9 @@ def insert(connection: Connection, table: str, rows: pl.DataFrame, *, replace_by
     head = f"INSERT INTO {quoted(table)} ({', '.join(map(quoted, rows.columns))})"
     tail = ""
     if replace_by:
-        updates = ", ".join(f"{quoted(c)} = excluded.{quoted(c)}" for c in rows.columns if c not in replace_by)
+        updates = ", ".join(
+            f"{quoted(c)} = excluded.{quoted(c)}" for c in rows.columns if c not in replace_by
+        )
         tail = f"ON CONFLICT ({', '.join(map(quoted, replace_by))}) DO UPDATE SET {updates}"
     for values, parameters in _chunks(rows):
         connection.exec_driver_sql(f"{head} {values} {tail}", parameters)
@@ -34,7 +36,9 @@ def delete(connection: Connection, table: str, keys: pl.DataFrame) -> None:
         connection.exec_driver_sql(f"DELETE FROM {quoted(table)} WHERE {match}", _as_stored(keys).rows())
 
 
-def select(connection: Connection, schema: pl.Schema, rest: str, parameters: tuple[Any, ...] = ()) -> pl.DataFrame:
+def select(
+    connection: Connection, schema: pl.Schema, rest: str, parameters: tuple[Any, ...] = ()
+) -> pl.DataFrame:
     """Read the columns of `schema` from a table that `rest`, the query from FROM on, calls `t`."""
     names = ", ".join(f"t.{quoted(name)}" for name in schema)
     found = connection.exec_driver_sql(f"SELECT {names} {rest}", parameters).fetchall()
@@ -45,12 +49,18 @@ def select(connection: Connection, schema: pl.Schema, rest: str, parameters: tup
         for (name, dtype), values in zip(schema.items(), cells, strict=True)
     )
     return frame.select(
-        time_from_text(pl.col(name)) if dtype == TIME else pl.col(name).cast(dtype) for name, dtype in schema.items()
+        time_from_text(pl.col(name)) if dtype == TIME else pl.col(name).cast(dtype)
+        for name, dtype in schema.items()
     )
 
 
 def select_matching(
-    connection: Connection, schema: pl.Schema, table: str, probes: pl.DataFrame, tests: Sequence[str], limit: int = -1
+    connection: Connection,
+    schema: pl.Schema,
+    table: str,
+    probes: pl.DataFrame,
+    tests: Sequence[str],
+    limit: int = -1,
 ) -> pl.DataFrame:
     """Read the rows that match any probe. `tests` has one test for each column of `probes`, like `"a" >=`."""
     match = " AND ".join(f"t.{test} p.column{number}" for number, test in enumerate(tests, 1))

@@ -27,7 +27,9 @@ def database_path(address: str, folder: Path) -> Path:
     except (ArgumentError, ValueError):
         raise GleaneryError("The database address is not a URL like sqlite:///gleanery.db.") from None
     if url.get_backend_name() != "sqlite":
-        raise GleaneryError(f'Gleanery stores into SQLite, not "{url.get_backend_name()}". Write sqlite:///FILE.')
+        raise GleaneryError(
+            f'Gleanery stores into SQLite, not "{url.get_backend_name()}". Write sqlite:///FILE.'
+        )
     if url.host or not url.database or url.database == ":memory:":
         raise GleaneryError("The database must be a file: sqlite:///relative.db or sqlite:////absolute.db.")
     return folder / Path(url.database).expanduser()
@@ -73,7 +75,9 @@ class Database:
         except Timeout:
             raise SourceBusy(f"{source}: another run holds this source.") from None
         except OSError as error:
-            raise GleaneryError(f"The lock {self._lock.lock_file} cannot be made: {error.strerror}.") from None
+            raise GleaneryError(
+                f"The lock {self._lock.lock_file} cannot be made: {error.strerror}."
+            ) from None
 
     def close(self) -> None:
         self._connection.close()

@@ -57,7 +57,13 @@ def describe_columns(connection: Connection, name: str, source: Source) -> None:
     table, layout = schema.columns, Layout.of(source)
     connection.execute(table.delete().where(table.c.source == name, table.c.name.in_(source.columns)))
     rows = [
-        {"source": name, "name": key, "type": column.type, "unit": layout.units[key], "description": column.about}
+        {
+            "source": name,
+            "name": key,
+            "type": column.type,
+            "unit": layout.units[key],
+            "description": column.about,
+        }
         for key, column in source.columns.items()
     ]
     connection.execute(table.insert(), rows)

@@ -12,10 +12,10 @@ from sqlalchemy import Connection, func, select
 from cleaning.columns import TIME
 from cleaning.times import time_text
 from pipelines.formats.json_text import dumps
-from pipelines.text import storable
 from pipelines.page import Page, utc_now
 from pipelines.report import Counts
 from pipelines.store import bulk, schema
+from pipelines.text import storable
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -57,7 +57,7 @@ class Ledger:
                 "id": range(first, first + len(pages)),
                 "url": [storable(page.url) for page in pages],
                 "params": [json.dumps(page.params) for page in pages],
-                "parent": [page.parent and storable(dumps(page.parent)) or None for page in pages],
+                "parent": [(page.parent and storable(dumps(page.parent))) or None for page in pages],
                 "fetched_at": [page.fetched for page in pages],
                 "status": [page.status for page in pages],
                 "content_type": [page.content_type or None for page in pages],
@@ -78,9 +78,13 @@ class Ledger:
             connection.execute(table.insert(), new)
         return first
 
-    def add_removed(self, connection: Connection, reason: str, rows: pl.DataFrame, **columns: pl.Series) -> None:
+    def add_removed(
+        self, connection: Connection, reason: str, rows: pl.DataFrame, **columns: pl.Series
+    ) -> None:
         """Record rows that have `_fetch` and `_place`, with their `raw`, `row`, `kept` and `detail`."""
-        records = rows.select(fetch_id="_fetch", place="_place").with_columns(reason=pl.lit(reason), **columns)
+        records = rows.select(fetch_id="_fetch", place="_place").with_columns(
+            reason=pl.lit(reason), **columns
+        )
         bulk.insert(connection, schema.removed.name, self._signed(records))
 
     def forget_near_duplicates(self, connection: Connection, keys: pl.Series) -> None:

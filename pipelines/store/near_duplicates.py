@@ -83,7 +83,9 @@ class NearDuplicates:
         rows = latest.sort(self._rule.time, *self._kept.series).tail(_FITTING_ROWS).sort(self._kept.key)
         inside, between = variance_samples(rows, self._rule)
         fitted = {name: fit_bound(inside[name], between[name]) for name in unfitted}
-        layout.fitted |= {name: bound for name, bound in fitted.items() if inside[name].count() >= _GROUPS_FOR_GOOD}
+        layout.fitted |= {
+            name: bound for name, bound in fitted.items() if inside[name].count() >= _GROUPS_FOR_GOOD
+        }
         layout.save(connection, self._ledger.source)
         self._rule = self._declared_rule(fitted)
         return self.obey_rule(connection)
@@ -91,7 +93,9 @@ class NearDuplicates:
     def _declared_rule(self, provisional: dict[str, float]) -> Neighbourhood:
         source = self._source
         fitted = provisional | self._layout.fitted
-        bounds = {name: fitted.get(name, 0.0) if b is None else b for name, b in source.variance_bounds.items()}
+        bounds = {
+            name: fitted.get(name, 0.0) if b is None else b for name, b in source.variance_bounds.items()
+        }
         equal = [name for name in source.columns if name not in source.key and name not in bounds]
         rule = Neighbourhood(source.series, source.time_axis or "", timedelta(), bounds, equal)
         # With no reach, each row is alone in its group: that is how rows come back when `dedup` goes.

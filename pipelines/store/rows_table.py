@@ -3,7 +3,20 @@
 from typing import Any
 
 import polars as pl
-from sqlalchemy import BigInteger, Boolean, Column, Connection, DateTime, Double, Index, MetaData, PrimaryKeyConstraint, Table, Text, inspect
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Connection,
+    DateTime,
+    Double,
+    Index,
+    MetaData,
+    PrimaryKeyConstraint,
+    Table,
+    Text,
+    inspect,
+)
 from sqlalchemy.types import TypeEngine
 
 from cleaning.columns import DTYPES, TIME
@@ -62,7 +75,9 @@ class RowsTable:
         table.create(connection)
 
     def insert(self, connection: Connection, rows: pl.DataFrame, *, replace: bool = False) -> None:
-        bulk.insert(connection, self.name, rows.select(self.schema.names()), replace_by=self.key if replace else ())
+        bulk.insert(
+            connection, self.name, rows.select(self.schema.names()), replace_by=self.key if replace else ()
+        )
 
     def delete(self, connection: Connection, rows: pl.DataFrame) -> None:
         bulk.delete(connection, self.name, rows.select(self.key))
@@ -94,10 +109,16 @@ class RowsTable:
         series, time = [quoted(name) for name in self.series], quoted(self.time or "")
         names = ", ".join([*series, f"min({time}) AS _from", f"max({time}) AS _to", "count(*) AS _rows"])
         grouping = f"GROUP BY {', '.join(series)}" if series else ""
-        schema = {name: self.schema[name] for name in self.series} | {"_from": TIME, "_to": TIME, "_rows": pl.Int64()}
+        schema = {name: self.schema[name] for name in self.series} | {
+            "_from": TIME,
+            "_to": TIME,
+            "_rows": pl.Int64(),
+        }
         rest = f"FROM (SELECT {names} FROM {quoted(self.name)} {grouping}) AS t WHERE _rows > 0"
         return bulk.select(connection, pl.Schema(schema), rest)
 
     def latest(self, connection: Connection, count: int) -> pl.DataFrame:
         order = ", ".join(f"{quoted(name)} DESC" for name in reversed(self.key))
-        return bulk.select(connection, self.schema, f"FROM {quoted(self.name)} AS t ORDER BY {order} LIMIT {count}")
+        return bulk.select(
+            connection, self.schema, f"FROM {quoted(self.name)} AS t ORDER BY {order} LIMIT {count}"
+        )

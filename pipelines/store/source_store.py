@@ -60,7 +60,9 @@ class SourceStore:
         with self._database.transaction() as connection:
             fetch = (pl.col("_page") + self._ledger.add_fetches(connection, batch.pages)).alias("_fetch")
             rejected = batch.rejected.with_columns(fetch)
-            self._ledger.add_removed(connection, "rejected", rejected, raw=rejected["raw"], detail=rejected["detail"])
+            self._ledger.add_removed(
+                connection, "rejected", rejected, raw=rejected["raw"], detail=rejected["detail"]
+            )
             if batch.rows is not None and batch.rows.height:
                 rows = batch.rows.with_columns(fetch, _run=pl.lit(self.run, pl.Int64))
                 if not self._source.key:
@@ -126,7 +128,9 @@ class SourceStore:
         table.drop(connection)
         held.drop(connection)
         removed, columns = schema.removed, schema.columns
-        connection.execute(removed.delete().where(removed.c.source == self.name, removed.c.reason == NEAR_DUPLICATE))
+        connection.execute(
+            removed.delete().where(removed.c.source == self.name, removed.c.reason == NEAR_DUPLICATE)
+        )
         connection.execute(columns.delete().where(columns.c.source == self.name))
 
     def _merge(self, connection: Connection, rows: pl.DataFrame, changes: pl.DataFrame) -> Counts:
@@ -154,10 +158,16 @@ class SourceStore:
         named_by = self._table.key
         if (losers := merge.losers).height:
             raw, kept = as_json(losers, self._declared), as_json(merge.revisions, self._declared)
-            self._ledger.add_removed(connection, "revised", losers, row=as_json(losers, named_by), raw=raw, kept=kept)
+            self._ledger.add_removed(
+                connection, "revised", losers, row=as_json(losers, named_by), raw=raw, kept=kept
+            )
         if changes.height:
             # The row's columns are packed first, since one of them may be called `rule` or `before`.
             rows = merge.effective.join(changes.select("_index"), on="_index", how="semi")
-            origins = rows.select("_index", fetch_id="_fetch", place="_place").with_columns(row=as_json(rows, named_by))
-            records = changes.join(origins, on="_index", maintain_order="left").sort("_index", maintain_order=True)
+            origins = rows.select("_index", fetch_id="_fetch", place="_place").with_columns(
+                row=as_json(rows, named_by)
+            )
+            records = changes.join(origins, on="_index", maintain_order="left").sort(
+                "_index", maintain_order=True
+            )
             self._ledger.add_changes(connection, records.drop("_index"))

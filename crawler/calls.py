@@ -1,0 +1,184 @@
+"""From a source file's templates to the requests that are sent."""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote, unquote_plus, urldefrag, urlencode, urlsplit
+
+from crawler.origins import host_of, is_own
+from pipelines.errors import PageError
+from pipelines.formats.base import excerpt
+from pipelines.source.checks import is_web_address
+from pipelines.source.model import Source
+from pipelines.source.secrets import Secrets
+from pipelines.source.templates import fill, params_in, secrets_in
+from pipelines.source.yaml_file import Plain
+
+FORM = "application/x-www-form-urlencoded"
+_JSON_LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?")
+
+PageValue = str | int | None
+
+
+@dataclass(frozen=True, repr=False)
+class Call:
+    """One request. Unlike a Page, it holds its secrets in the clear."""
+
+    url: str
+    # The address in the source file. Its origin alone is sent `headers`.
+    home: str
+    method: str = "GET"
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes = b""
+    params: Mapping[str, str] = field(default_factory=dict)
+
+    def as_get(self) -> "Call":
+        headers = {name: value for name, value in self.headers.items() if name != "content-type"}
+        return replace(self, method="GET", body=b"", headers=headers)
+
+
+def basic_auth(user: str, password: str, secrets: Secrets) -> str:
+    token = b64encode(f"{user}:{password}".encode(errors="surrogateescape")).decode()
+    secrets.add_received("BASIC_AUTH", token)
+    return f"Basic {token}"
+
+
+class Start:
+    """One address of `url`, filled with one set of `params`."""
+
+    def __init__(self, source: Source, url: str, params: Mapping[str, str], secrets: Secrets) -> None:
+        self.params = params
+        self._source, self._url, self._secrets = source, url, secrets
+        self._templates = [url, source.headers, source.body, source.form]
+        self._param = (source.next.param if source.next else None) or ""
+        self.has_placeholder = self._param in params_in(self._templates)
+        self._hosts = {host.lower() for host in source.hosts}
+
+    @property
+    def address(self) -> str:
+        return self._fill(self._url, None, url=True)
+
+    def first_value(self) -> str | None:
+        """Return what the source file itself gives the paging parameter."""
+        if self.has_placeholder:
+            return self.params.get(self._param)
+        fields = {name: values[0] for name, values in (self._source.form or {}).items() if values}
+        body = self._source.body if isinstance(self._source.body, dict) else {}
+        in_query = dict(parse_qsl(urlsplit(self.address).query)).get(self._param)
+        in_body = {**fields, **body}.get(self._param)
+        return in_query or (self._fill(in_body, None) if isinstance(in_body, str) else None)
+
+    def call(self, value: PageValue = None) -> Call:
+        """Return the request in which the paging parameter has this value."""
+        source = self._source
+        url = self._fill(self._url, value, url=True)
+        if not is_web_address(url):
+            raise PageError("this is no address that starts with http:// or https://.")
+        method = source.method or ("GET" if source.body is None and source.form is None else "POST")
+        extra: dict[str, PageValue] = {} if value is None or self.has_placeholder else {self._param: value}
+        in_query = self._param in dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))
+        if extra and (in_query or (source.form is None and not isinstance(source.body, dict))):
+            url, extra = _with_query(url, self._param, str(value)), {}
+        body, content_type = self._body(value, extra)
+        headers = {"content-type": content_type} if content_type else {}
+        parts = urlsplit(url)
+        if parts.username is not None:
+            user, password = unquote(parts.username), unquote(parts.password or "")
+            headers["authorization"] = basic_auth(user, password, self._secrets)
+            url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        for name, template in source.headers.items():
+            text = self._fill(template, value).strip()
+            if re.search(r"[\r\n\0]", text):
+                raise PageError(f"the value for the header {name} has a line break.")
+            if text or not params_in(template):
+                headers[name.lower()] = text
+        return Call(url, url, method, headers, body.encode(errors="surrogateescape"), self.params)
+
+    def linked(self, call: Call, url: str, *, found_at: str) -> Call:
+        """Return the request for a link in the answer to `call`, which came from `found_at`."""
+        shown = excerpt(self._secrets.hide_in_url(url))
+        restored = self.restore(url, url=True)
+        if not is_web_address(restored):
+            raise PageError(f'the link "{shown}" is no web address.')
+        host = host_of(restored)
+        if host not in {host_of(call.home), host_of(found_at), *self._hosts}:
+            raise PageError(f"a link leads to another host. To follow it, add `hosts: [{host}]`.")
+        if not is_own(restored, call.home) and (restored != url or self._secrets.are_in(call.body)):
+            raise PageError(f'the link "{shown}" would take a secret to another origin.')
+        return replace(call, url=restored if self._source.uses_browser else urldefrag(restored).url)
+
+    def restore(self, text: str, *, url: bool = False) -> str:
+        """Put back the secrets that the server echoed in a link or cursor."""
+        return self._secrets.restore(text, secrets_in(self._templates), url=url) if "${" in text else text
+
+    def _fill(self, template: str, value: PageValue, *, url: bool = False) -> str:
+        return fill(template, self._values(value), self._secrets.values, url=url)
+
+    def _values(self, value: PageValue) -> dict[str, str]:
+        return {self._param: "", **self.params, **({} if value is None else {self._param: str(value)})}
+
+    def _body(self, value: PageValue, extra: Mapping[str, PageValue]) -> tuple[str, str]:
+        source = self._source
+        if source.form is not None:
+            form = {name: [self._fill(text, value) for text in texts] for name, texts in source.form.items()}
+            return urlencode({**form, **extra}, doseq=True), FORM
+        if source.body is None:
+            return "", ""
+        if not isinstance(source.body, str):
+            data = self._json(source.body, value)
+            return json.dumps({**data, **extra} if extra else data), "application/json"
+        content_type, escape = _kind_of_text(source)
+        values, secrets = (
+            {k: escape(v) for k, v in m.items()} for m in (self._values(value), self._secrets.values)
+        )
+        return fill(source.body, values, secrets), content_type
+
+    def _json(self, template: Any, value: PageValue) -> Any:
+        if isinstance(template, dict):
+            return {name: self._json(item, value) for name, item in template.items()}
+        if isinstance(template, list):
+            return [self._json(item, value) for item in template]
+        if isinstance(template, Plain) and _JSON_LITERAL.fullmatch(template):
+            return json.loads(template)
+        if template == f"{{{self._param}}}" and self._param:
+            return self.params.get(self._param) if value is None else value
+        return template and self._fill(template, value)
+
+
+def starts_of(source: Source, secrets: Secrets) -> Iterator[Start]:
+    """Yield them in order of `url`, then of `params`, and each request once."""
+    in_request = params_in([source.headers, source.body, source.form, source.follow and source.follow.link])
+    in_table = params_in([[column.value, column.zone] for column in source.columns.values()])
+    for url in dict.fromkeys(source.url):
+        used = params_in(url) | in_request | in_table
+        sets = (tuple(item for item in params.items() if item[0] in used) for params in source.param_sets())
+        for params in dict.fromkeys(sets):
+            yield Start(source, url, dict(params), secrets)
+
+
+def _kind_of_text(source: Source) -> tuple[str, Any]:
+    """Return the type of a body that is written as text, and how a value is escaped in it."""
+    from xml.sax.saxutils import escape
+
+    text = source.body.lstrip()
+    declared = next((v for name, v in source.headers.items() if name.lower() == "content-type"), "")
+    if "json" in declared or (not declared and re.match(r'\[|\{\s*["}]', text)):
+        return "application/json", lambda value: json.dumps(value)[1:-1]
+    if "xml" in declared or (not declared and text.startswith("<")):
+        return "application/xml", lambda value: escape(value, {'"': "&quot;", "'": "&apos;"})
+    if FORM in declared or (not declared and re.fullmatch(r"[^\s=]+=\S*", text.strip())):
+        return FORM, lambda value: quote(value, safe="")
+    return "text/plain; charset=utf-8", str
+
+
+def _with_query(url: str, name: str, value: str) -> str:
+    """Set one parameter, and leave the others spelt as they are."""
+    parts = urlsplit(url)
+    others = [
+        pair for pair in parts.query.split("&") if pair and unquote_plus(pair.partition("=")[0]) != name
+    ]
+    pair = f"{quote(name, safe='$[]')}={quote(value, safe='')}"
+    return parts._replace(query="&".join([*others, pair])).geturl()

@@ -1,0 +1,35 @@
+"""Where Gleanery's Scrapy settings differ from Scrapy's own."""
+
+from importlib.metadata import version
+from typing import Any
+
+DEFAULTS: dict[str, Any] = {
+    "USER_AGENT": f"Gleanery/{version('gleanery')} (sensor data harvester; Scrapy)",
+    "ROBOTSTXT_OBEY": True,
+    "AUTOTHROTTLE_ENABLED": True,
+    "AUTOTHROTTLE_START_DELAY": 1.0,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
+    # Jitter would go below a Crawl-delay.
+    "DOWNLOAD_DELAY_JITTER": 0.0,
+    "DOWNLOAD_TIMEOUT": 60,
+    "DOWNLOAD_MAXSIZE": 128 * 2**20,
+    "DOWNLOAD_WARNSIZE": 0,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "REFERRER_POLICY": "same-origin",
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "LOG_LEVEL": "WARNING",
+    "FEED_EXPORT_ENCODING": "utf-8",
+}
+
+# For the spiders made from source files, which report their own failures.
+SOURCE_DEFAULTS: dict[str, Any] = {
+    # Many APIs answer Scrapy's preference for HTML with a page that documents them.
+    "DEFAULT_REQUEST_HEADERS": {"Accept": "*/*"},
+    # On a sensor's page, a refresh means "look again later".
+    "METAREFRESH_ENABLED": False,
+    "RETRY_GIVE_UP_LOG_LEVEL": "DEBUG",
+}
+
+# A link must not be able to read a local file.
+NO_HANDLERS: dict[str, Any] = {"file": None, "data": None, "ftp": None, "s3": None}

@@ -1,0 +1,51 @@
+"""Sends a call through Scrapy's downloader, and puts its failures into words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from scrapy import Request, exceptions
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from crawler.boundary import CALL, is_harmless
+from crawler.calls import Call
+from pipelines.errors import PageError
+from pipelines.formats.base import excerpt
+
+
+async def download(crawler: Crawler, call: Call, meta: Mapping[str, Any] | None = None) -> Response:
+    """Return the answer, whatever its status, after redirects and retries."""
+    headers = {name: value for name, value in call.headers.items() if is_harmless(name)}
+    try:
+        request = Request(
+            call.url, method=call.method, headers=headers, body=call.body, meta={CALL: call, **(meta or {})}
+        )
+        return await crawler.engine.download_async(request)
+    except PageError:
+        raise
+    except Exception as error:
+        raise PageError(_cause(error, crawler)) from None
+
+
+def _cause(error: Exception, crawler: Crawler) -> str:
+    text, settings = str(error), crawler.settings
+    via = " (through the proxy)" if settings["GLEANERY_PROXY"] else ""
+    if isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in text:
+        return f"the page is larger than {settings.getint('DOWNLOAD_MAXSIZE'):,} bytes (DOWNLOAD_MAXSIZE)."
+    if isinstance(error, exceptions.IgnoreRequest):
+        if "robots.txt" in text:
+            return "robots.txt forbids it. If the owner allows you, add `settings: {robots: false}`."
+        return "it redirects in a circle." if "max redirections" in text else f"{text or 'it was refused'}."
+    if isinstance(error, exceptions.DownloadConnectionRefusedError):
+        return f"the connection was refused{via}."
+    if isinstance(error, exceptions.CannotResolveHostError):
+        return f"the host's name is unknown{via}."
+    if isinstance(error, exceptions.DownloadTimeoutError):
+        return f"no whole answer came in {settings.getfloat('DOWNLOAD_TIMEOUT'):g} s (DOWNLOAD_TIMEOUT){via}."
+    if isinstance(error, exceptions.ResponseDataLossError):
+        return "the answer was cut short."
+    if "certificate" in text.lower() or "VerificationError" in text:
+        return "the server's certificate is not trusted. For your own authority, set SSL_CERT_FILE."
+    if "ConnectionDone" in text or "ConnectionLost" in text:
+        return f"the connection was closed without an answer{via}."
+    return f"the download failed{via}: {excerpt(text or type(error).__name__, 300)}"

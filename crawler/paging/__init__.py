@@ -1,0 +1,1 @@
+"""The ways from one page to the next."""

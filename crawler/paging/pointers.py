@@ -1,0 +1,135 @@
+"""Paging where each page points to the next: by a link or a cursor, in its body or a header."""
+
+import re
+from collections.abc import AsyncGenerator, Hashable
+from difflib import SequenceMatcher
+
+from crawler.calls import Call, Start
+from crawler.fetcher import Fetched, Fetcher
+from pipelines.errors import PageError
+from pipelines.formats.base import ABSENT, Document
+from pipelines.formats.html_rows import HtmlDocument
+from pipelines.formats.json_text import Number
+from pipelines.source.sections import Next
+
+MAX_EMPTY_PAGES = 1_000
+
+_LINK = re.compile(r'<([^>]*)>((?:[^,"]|"[^"]*")*)')
+_RELATION = re.compile(r'(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;]*))')
+
+
+class Pointers:
+    def __init__(self, paging: Next, start: Start, fetcher: Fetcher) -> None:
+        self._paging, self._start, self._fetcher = paging, start, fetcher
+        self._visited: set[Hashable] = set()
+        self._first_names: set[str] = set()
+        self._longest = self._empty_pages = 0
+        self._last_rows: Hashable = None
+
+    async def pages(self) -> AsyncGenerator[Fetched]:
+        call: Call | None = self._start.call()
+        while call:
+            self._visited.add(_identity(call))
+            fetched = await self._fetcher.one(call)
+            try:
+                call = self._following(fetched)
+            except PageError as error:
+                fetched.fail(str(error))
+                call = None
+            yield fetched
+
+    def _following(self, fetched: Fetched) -> Call | None:
+        if (
+            fetched.response is None
+            or fetched.response.status >= 300
+            or not (pointer := self._pointer(fetched))
+        ):
+            return None
+        self._longest = max(self._longest, fetched.count)
+        self._empty_pages = 0 if fetched.count else self._empty_pages + 1
+        if self._empty_pages >= MAX_EMPTY_PAGES:
+            raise PageError(f"{MAX_EMPTY_PAGES:,} pages in a row had no rows, and each pointed to another.")
+        call = self._call(fetched, pointer)
+        if _identity(call) not in self._visited:
+            return call
+        if _identity(call) != _identity(fetched.call):
+            raise PageError("the pages go in a circle: this one points back to an earlier one.")
+        # A feed ends with an empty page that points to itself.
+        if not fetched.count or (
+            isinstance(fetched.document, HtmlDocument) and fetched.count < self._longest
+        ):
+            return None
+        # A cursor that names a search on the server stays the same while the rows change.
+        rows, self._last_rows = self._last_rows, fetched.fingerprint()
+        if self._paging.param and rows != self._last_rows and self._last_rows not in self._visited:
+            self._visited.add(self._last_rows)
+            return call
+        raise PageError("the pages go in a circle: this one points to itself.")
+
+    def _call(self, fetched: Fetched, pointer: str) -> Call:
+        if self._paging.param:
+            is_whole = isinstance(pointer, Number) and re.fullmatch(r"0|[1-9]\d{0,99}", pointer)
+            return self._start.call(int(pointer) if is_whole else self._start.restore(pointer))
+        if isinstance(pointer, Number) or pointer.isdecimal():
+            way = f"header: {self._paging.header}" if self._paging.header else f"from: {self._paging.link}"
+            raise PageError(
+                f"`next` finds {pointer}, which is no link. Write `next: {{param: NAME, {way}}}`."
+            )
+        call = fetched.call.as_get() if isinstance(fetched.document, HtmlDocument) else fetched.call
+        return self._start.linked(call, fetched.absolute(pointer), found_at=fetched.final_url)
+
+    def _pointer(self, fetched: Fetched) -> str | None:
+        paging, is_first = self._paging, len(self._visited) == 1
+        if paging.header:
+            return _in_header(fetched, paging.header)
+        path, document = paging.link or paging.cursor or "", fetched.document
+        if document is None:
+            return None
+        found = document.find(path, link=bool(paging.link))
+        if is_first:
+            self._first_names = set() if found is ABSENT else set(document.names_beside(path))
+        if found is ABSENT:
+            if other := self._look_alike(document, path):
+                raise PageError(f'there is no "{path}" for `next`. Did you mean "{other}"?')
+            if is_first and fetched.count:
+                fetched.page.notes.append(
+                    f'a first page has no "{path}" for `next`, so it was taken for the last'
+                )
+            return None
+        if found is not None and not isinstance(found, str):
+            raise PageError(f'"{path}" in `next` is neither a link nor a cursor.')
+        return found
+
+    def _look_alike(self, document: Document, path: str) -> str | None:
+        """Return what points to a next page under a name like the one in `next`."""
+        wanted = _last_word(path)
+        for name in document.names_beside(path):
+            word = _last_word(name)
+            is_like = wanted in word or ("next" in word and "next" in wanted)
+            is_like = is_like or SequenceMatcher(None, wanted, word).ratio() >= 0.75
+            is_backward = re.search(r"(?i)prev|before|self|current", name)
+            if is_like and not is_backward and name not in self._first_names:
+                if document.find(name) not in (None, ABSENT, "0"):
+                    return name
+        return None
+
+
+def _identity(call: Call) -> Hashable:
+    return hash((call.url, call.body, *call.headers.items()))
+
+
+def _last_word(path: str) -> str:
+    return re.sub(r"[\W_]", "", re.sub(r"(?i)\.(href|url)$", "", path).rpartition(".")[2]).lower()
+
+
+def _in_header(fetched: Fetched, name: str) -> str | None:
+    assert fetched.response
+    text = b", ".join(fetched.response.headers.getlist(name)).decode(errors="replace").strip()
+    if not text.startswith("<"):
+        return None if text.lower() in ("", "null", "none") else text
+    for target, attributes in _LINK.findall(text):
+        if (relation := _RELATION.search(attributes)) and "next" in (
+            relation[1] or relation[2] or ""
+        ).lower().split():
+            return str(target)
+    return None

@@ -1,0 +1,105 @@
+"""Browser visits, sent through Scrapy's downloader so that robots.txt and the delays hold for them too."""
+
+import time
+from collections.abc import AsyncGenerator
+from urllib.request import getproxies, proxy_bypass
+
+from scrapy import Request
+from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy.http import HtmlResponse, Response
+
+from crawler.boundary import is_harmless
+from crawler.browser import BrowserOptions, BrowserPool, Visit, find_browser
+from crawler.calls import Call
+from crawler.download import download
+from crawler.origins import host_of, is_own, origin_of
+from pipelines.source.model import Source
+from pipelines.source.secrets import Secrets
+from pipelines.source.templates import fill_secrets
+
+_TAB = "gleanery_tab"
+_NO_MORE = "no more pages"
+
+
+class BrowserHandler(HTTP11DownloadHandler):
+    async def download_request(self, request: Request) -> Response:
+        if (tab := request.meta.get(_TAB)) is None:
+            return await super().download_request(request)
+        started = time.monotonic()
+        snapshot = await tab.next_page()
+        request.meta["download_latency"] = time.monotonic() - started
+        if snapshot is None:
+            return Response(request.url, status=204, flags=[_NO_MORE])
+        headers = {"Content-Type": "text/html; charset=utf-8"}
+        body = snapshot.html.encode(errors="replace")
+        return HtmlResponse(snapshot.url, status=snapshot.status, headers=headers, body=body)
+
+
+class Renderer:
+    def __init__(self, crawler: Crawler, source: Source, secrets: Secrets) -> None:
+        self._crawler, self._source, self._secrets = crawler, source, secrets
+        settings = crawler.settings
+        self._executables = find_browser(settings["GLEANERY_CHROMIUM"], settings["GLEANERY_CHROMEDRIVER"])
+        # A list keeps its browser while its details load.
+        self.size = max(settings.getint("GLEANERY_BROWSERS"), 2 if source.follow else 1)
+        self._pool: BrowserPool | None = None
+
+    async def responses(self, call: Call, *, is_detail: bool) -> AsyncGenerator[Response]:
+        """Yield the page as its scripts leave it, and then what each click on `next.click` leads to."""
+        self._pool = self._pool or BrowserPool(self._options(call.url))
+        settings, visit = self._crawler.settings, self._visit(call, is_detail)
+        passing = set(map(int, settings.getlist("RETRY_HTTP_CODES")))
+        for tries_left in range(settings.getint("RETRY_TIMES") * settings.getbool("RETRY_ENABLED"), -1, -1):
+            async with self._pool.tab(visit) as tab:
+                meta = {_TAB: tab, "dont_retry": True, "dont_redirect": True, "dont_cache": True}
+                response = await download(self._crawler, call, meta)
+                if response.status in passing and tries_left:
+                    continue
+                while _NO_MORE not in response.flags:
+                    yield response
+                    if tab.finished:
+                        break
+                    response = await download(self._crawler, call, meta)
+                return
+
+    async def close(self) -> None:
+        if self._pool:
+            await self._pool.close()
+
+    def _options(self, url: str) -> BrowserOptions:
+        settings = self._crawler.settings
+        from_environment = None if proxy_bypass(host_of(url)) else getproxies().get(origin_of(url)[0])
+        return BrowserOptions(
+            executables=self._executables,
+            size=self.size,
+            user_agent=settings["USER_AGENT"],
+            timeout=settings.getfloat("DOWNLOAD_TIMEOUT"),
+            proxy=fill_secrets(settings["GLEANERY_PROXY"], self._secrets.values) or from_environment,
+            verify_certificates=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
+            max_bytes=settings.getint("DOWNLOAD_MAXSIZE"),
+        )
+
+    def _visit(self, call: Call, is_detail: bool) -> Visit:
+        source, at_home = self._source, is_own(call.url, call.home)
+        rows = source.follow.rows if is_detail and source.follow else source.rows
+        usual_rows = source.follow.link.partition("::")[0] if source.follow and not is_detail else "table"
+        return Visit(
+            url=call.url,
+            rows=rows.path or usual_rows,
+            wait=source.render.wait if source.render and not is_detail else None,
+            scroll=bool(source.render and source.render.scroll),
+            click=source.next.click if source.next and not is_detail else None,
+            hosts=frozenset({host_of(call.url), host_of(call.home), *map(str.lower, source.hosts)}),
+            headers={name: value for name, value in call.headers.items() if at_home or is_harmless(name)},
+            cookies=self._cookies(call.url),
+        )
+
+    def _cookies(self, url: str) -> dict[str, str]:
+        """Return those that a login left in Scrapy's jar."""
+        request = Request(url)
+        if middleware := self._crawler.get_downloader_middleware(CookiesMiddleware):
+            middleware.jars[None].add_cookie_header(request)
+        pairs = (request.headers.get("Cookie") or b"").decode("latin-1").split("; ")
+        return {name: value for name, _, value in (pair.partition("=") for pair in pairs) if name}

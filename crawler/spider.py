@@ -1,0 +1,91 @@
+"""The Scrapy spider that a source file stands for."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Any, ClassVar
+
+from scrapy import Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+
+from crawler.defaults import DEFAULTS, NO_HANDLERS, SOURCE_DEFAULTS
+from crawler.local_files import LocalFiles
+from crawler.log_secrets import hide_in_logs
+from crawler.web import Web
+from pipelines.item_pipeline import PagePipeline
+from pipelines.page import Page
+from pipelines.source.load import SourceFile
+from pipelines.source.secrets import Secrets
+from pipelines.source.settings import OWN_DEFAULTS, scrapy_settings
+
+_MIDDLEWARES = {
+    "crawler.politeness.QuietRobots": 110,
+    "crawler.politeness.Pace": 120,
+    # After the cookies and before the proxy.
+    "crawler.boundary.Boundary": 720,
+}
+
+
+class SourceSpider(Spider):
+    source_file: ClassVar[SourceFile]
+    secrets: Secrets
+    _origin: Web | LocalFiles
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        source = cls.source_file.source
+        settings.setdict(OWN_DEFAULTS | DEFAULTS | SOURCE_DEFAULTS, "addon")
+        settings.setdict(scrapy_settings(source.settings), "spider")
+        browser = (
+            dict.fromkeys(("http", "https"), "crawler.rendering.BrowserHandler")
+            if source.uses_browser
+            else {}
+        )
+        is_preview = settings.getbool("GLEANERY_PREVIEW")
+        components = {
+            "DOWNLOAD_HANDLERS": NO_HANDLERS | browser,
+            "DOWNLOADER_MIDDLEWARES": _MIDDLEWARES,
+            "ITEM_PIPELINES": {"pipelines.preview.PreviewPipeline" if is_preview else PagePipeline: 0},
+            "FEED_EXPORTERS": {"csv": "pipelines.feeds.SafeCsvExporter"},
+        }
+        for name, ours in components.items():
+            settings.set(name, {**settings.getdict(name), **ours}, settings.getpriority(name) or 0)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **params: str) -> "SourceSpider":
+        spider = super().from_crawler(crawler)
+        file, settings = cls.source_file, crawler.settings
+        source = file.with_params(params)
+        spider.secrets = file.secrets()
+        hide_in_logs(spider.secrets)
+        if source.files:
+            spider._origin = LocalFiles(
+                source, file.folder, spider.secrets, settings.getint("DOWNLOAD_MAXSIZE")
+            )
+        else:
+            one_by_one = bool(source.max_pages) or settings.getbool("GLEANERY_PREVIEW")
+            spider._origin = Web(crawler, source, spider.secrets, one_by_one=one_by_one)
+        crawler.signals.connect(spider._origin.close, signals.spider_closed)
+        return spider
+
+    async def start(self) -> AsyncIterator[Page]:
+        source, store = self.source_file.source, self.crawler.get_item_pipeline(PagePipeline)
+        count = 0
+        async with aclosing(self._origin.pages()) as pages:
+            async for page in pages:
+                if store is None:
+                    if page.rows or page.problem or not source.follow or page.parent is not None:
+                        yield page
+                        return
+                    continue
+                count += 1
+                if count == source.max_pages:
+                    page.notes.append("reached `max_pages`")
+                yield page
+                await store.room()
+                if count == source.max_pages or store.writer.has_failed:
+                    return
+
+
+def spider_for(file: SourceFile) -> type[SourceSpider]:
+    return type("SourceSpider", (SourceSpider,), {"name": file.name, "source_file": file})

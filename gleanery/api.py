@@ -1,0 +1,63 @@
+"""The Python API. Each function does what the command of its name does."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gleanery.child import crawl_in_child
+from pipelines.errors import SourceError
+from pipelines.source.folder import Folder
+
+if TYPE_CHECKING:
+    from pipelines.preview import Preview
+    from pipelines.report import RunReport
+
+Place = str | PathLike[str]
+
+
+def run(
+    name: str, *, folder: Place = ".", db: Place | None = None, params: Mapping[str, str] | None = None
+) -> "RunReport":
+    """Harvest one source. A run that started is reported, not raised: look at `.complete`."""
+    settings = {"GLEANERY_DB": _address(db)} if db else {}
+    report: RunReport = crawl_in_child(Folder.around(Path(folder)).path, name, _texts(params), settings)
+    return report
+
+
+def preview(name: str, *, folder: Place = ".", params: Mapping[str, str] | None = None) -> "Preview":
+    """Fetch and clean a source's first page, and store nothing."""
+    harvest = Folder.around(Path(folder))
+    harvest.load(name).require_origin()
+    page: Preview = crawl_in_child(harvest.path, name, _texts(params), {"GLEANERY_PREVIEW": True})
+    return page
+
+
+def check(*names: str, folder: Place = ".") -> list[str]:
+    """Return the names of the source files checked (by default all), or raise a SourceError with every mistake."""
+    harvest = Folder.around(Path(folder))
+    checked, mistakes = list(names) or harvest.names(), []
+    for name in checked:
+        try:
+            file = harvest.load(name)
+            if not (file.source.url or file.source.files) and name not in _spiders_in(harvest):
+                file.require_origin()
+        except SourceError as error:
+            mistakes.append(str(error))
+    if mistakes:
+        raise SourceError("\n".join(mistakes))
+    return checked
+
+
+def _spiders_in(folder: Folder) -> list[str]:
+    names: list[str] = crawl_in_child(folder.path, None, {}, {})
+    return names
+
+
+def _address(db: Place) -> str:
+    """A plain path starts at the caller's folder, as any path in a command does."""
+    return str(db) if "://" in str(db) else str(Path(db).expanduser().absolute())
+
+
+def _texts(params: Mapping[str, str] | None) -> dict[str, str]:
+    return {name: str(value) for name, value in (params or {}).items()}

@@ -1,0 +1,123 @@
+"""The `gleanery` command. Each verb imports what it needs, so that the help appears at once."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipelines.errors import GleaneryError
+
+app = typer.Typer(
+    help="Harvest sensor data from APIs, pages and files into clean SQL tables.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="By default, every source.")]
+Database = Annotated[
+    str | None,
+    typer.Option("--db", metavar="URL", help="The database. By default GLEANERY_DB, or else gleanery.db."),
+]
+Params = Annotated[
+    list[str] | None, typer.Option("--param", "-a", metavar="NAME=VALUE", help="Replace a value in `params`.")
+]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"gleanery {version('gleanery')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None: ...
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> None:
+    """Make a harvest folder: scrapy.cfg and sources/."""
+    from gleanery.new_folder import make_folder
+
+    print(make_folder(folder))
+
+
+@app.command()
+def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("gleanery-demo")) -> None:
+    """Harvest a small, dirty sensor site served on this machine."""
+    from gleanery.demo.tour import run_demo
+
+    raise typer.Exit(run_demo(folder))
+
+
+@app.command()
+def check(names: Names = None) -> None:
+    """Find mistakes in source files, without fetching anything."""
+    from gleanery import api
+
+    checked = api.check(*names or ())
+    print("\n".join(f"{name}: ok" for name in checked) or "There are no source files in sources/ yet.")
+
+
+@app.command()
+def preview(
+    name: str,
+    rows: Annotated[int, typer.Option("--rows", "-n", min=1, help="How many rows to show.")] = 10,
+    param: Params = None,
+) -> None:
+    """Show a source's first page, cleaned, and store nothing."""
+    from gleanery import api
+    from gleanery.preview_text import print_preview
+
+    raise typer.Exit(print_preview(api.preview(name, params=_pairs(param)), rows))
+
+
+@app.command()
+def run(names: Names = None, db: Database = None, param: Params = None) -> None:
+    """Harvest sources once, one after the other."""
+    from gleanery import api
+    from gleanery.child import Stopped
+    from gleanery.telling import overall, tell
+    from pipelines.source.folder import Folder
+
+    folder = Folder.around()
+    chosen, codes = list(dict.fromkeys(names or folder.names())), []
+    if not chosen:
+        raise GleaneryError("There are no source files in sources/ yet.")
+    if len(set(chosen) & set(folder.names())) > 1:
+        api.check(*(name for name in chosen if name in folder.names()))
+    for name in chosen:
+        try:
+            codes.append(tell(api.run(name, db=db, params=_pairs(param))))
+        except GleaneryError as error:
+            codes.append(tell(error))
+        except Stopped as stop:
+            tell(stop.outcome)
+            raise typer.Exit(1) from None
+    raise typer.Exit(overall(codes))
+
+
+def _pairs(params: list[str] | None) -> dict[str, str]:
+    for pair in params or ():
+        if "=" not in pair:
+            raise GleaneryError(f'Write --param NAME=VALUE, not "{pair}".')
+    return dict(pair.split("=", 1) for pair in params or ())
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="gleanery")
+    except GleaneryError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_code)

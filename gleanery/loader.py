@@ -1,0 +1,35 @@
+"""Scrapy's spider loader, with a spider for each source file beside the hand-written ones."""
+
+from importlib.util import find_spec
+
+from scrapy import Spider
+from scrapy.spiderloader import SpiderLoader
+
+from pipelines.errors import GleaneryError, suggest
+from pipelines.source.folder import Folder
+
+
+class Loader(SpiderLoader):
+    def list(self) -> list[str]:
+        return sorted({*super().list(), *Folder.of_project().names()})
+
+    def load(self, spider_name: str) -> type[Spider]:
+        folder = Folder.of_project()
+        if spider_name in super().list():
+            return super().load(spider_name)
+        if spider_name not in folder.names():
+            hint = (
+                suggest(spider_name, self.list(), lead="There are")
+                or f"Describe it in sources/{spider_name}.yml."
+            )
+            raise GleaneryError(f'There is no source "{spider_name}". {hint}')
+        file = folder.load(spider_name)
+        file.require_origin()
+        if (package := find_spec("crawler")) and package.origin:
+            raise GleaneryError(
+                f"{package.origin} hides Gleanery's own package `crawler`, which fetches for source files. "
+                "Keep them in a folder of their own: `gleanery init DIR`."
+            )
+        from crawler.spider import spider_for
+
+        return spider_for(file)
