@@ -79,7 +79,7 @@ def _settle_series(rows: Sequence[_Row], later: list[int], unsure: list[int]) ->
         after = stretches[at + 1][0] if at + 1 < len(stretches) else None
         is_later, sure = _settle_hour(hour, before, after)
         for row, row_is_later in zip(hour, is_later, strict=True):
-            # A reading is never younger than its fetch, so before the change only the first hour can be meant.
+            # A reading is never younger than its fetch, so until the change it is of the first hour.
             only_earlier = row.time <= row.fetched < row.later - timedelta(minutes=5)
             if row.index is not None and row_is_later:
                 later.append(row.index)

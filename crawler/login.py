@@ -122,14 +122,10 @@ class Session:
         )
 
     def _password_form(self, response: Response) -> FormElement | None:
-        forms = (
-            form for form in _forms(response) if any(self._is_password(form, n) for n in form.inputs.keys())
-        )
-        return next(forms, None)
+        return next((form for form in _forms(response) if form.xpath(".//input[@type='password']")), None)
 
 
 def _forms(response: Response) -> list[FormElement]:
     if not isinstance(response, TextResponse) or b"<form" not in response.body.lower():
         return []
-    forms: list[FormElement] = document_fromstring(response.text.encode(), HTMLParser(encoding="utf-8")).forms
-    return forms
+    return list(document_fromstring(response.text.encode(), HTMLParser(encoding="utf-8")).iter("form"))

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from crawler.defaults import DEFAULTS, NO_HANDLERS, SOURCE_DEFAULTS
 from crawler.local_files import LocalFiles
@@ -18,6 +18,7 @@ from pipelines.source.load import SourceFile
 from pipelines.source.secrets import Secrets
 from pipelines.source.settings import OWN_DEFAULTS, scrapy_settings
 
+_SPIDER_PRIORITY = SETTINGS_PRIORITIES["spider"]
 _MIDDLEWARES = {
     "crawler.politeness.QuietRobots": 110,
     "crawler.politeness.Pace": 120,
@@ -42,14 +43,18 @@ class SourceSpider(Spider):
             else {}
         )
         is_preview = settings.getbool("GLEANERY_PREVIEW")
-        components = {
+        components: dict[str, dict[Any, Any]] = {
             "DOWNLOAD_HANDLERS": NO_HANDLERS | browser,
             "DOWNLOADER_MIDDLEWARES": _MIDDLEWARES,
             "ITEM_PIPELINES": {"pipelines.preview.PreviewPipeline" if is_preview else PagePipeline: 0},
             "FEED_EXPORTERS": {"csv": "pipelines.feeds.SafeCsvExporter"},
         }
         for name, ours in components.items():
-            settings.set(name, {**settings.getdict(name), **ours}, settings.getpriority(name) or 0)
+            settings.set(
+                name,
+                {**settings.getdict(name), **ours},
+                max(settings.getpriority(name) or 0, _SPIDER_PRIORITY),
+            )
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **params: str) -> "SourceSpider":

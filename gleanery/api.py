@@ -34,7 +34,7 @@ def preview(name: str, *, folder: Place = ".", params: Mapping[str, str] | None 
 
 
 def check(*names: str, folder: Place = ".") -> list[str]:
-    """Return the names of the source files checked (by default all), or raise a SourceError with every mistake."""
+    """Return the names checked, by default all, or raise a SourceError with every mistake."""
     harvest = Folder.around(Path(folder))
     checked, mistakes = list(names) or harvest.names(), []
     for name in checked:

@@ -23,6 +23,11 @@ columns:
 key: [device, time]
 """
 
+_ATTACH = 'Add ADDONS = {"gleanery.Addon": 100} to its settings.'
+_NEXT = (
+    "Describe a source in sources/NAME.yml there, then try `gleanery preview NAME` and `scrapy crawl NAME`."
+)
+
 
 def make_folder(path: Path) -> str:
     """Return what the user should do next."""
@@ -39,7 +44,6 @@ def make_folder(path: Path) -> str:
         raise GleaneryError(
             f"Cannot make a harvest folder at {path}: {error.strerror} ({error.filename})."
         ) from None
-    advice = "Describe a source in sources/NAME.yml there, then try `gleanery preview NAME` and `scrapy crawl NAME`."
     if is_ours:
-        return f"{path.resolve()} is a harvest folder.\n{advice}"
-    return f'{path.resolve()} is a Scrapy project. Add ADDONS = {{"gleanery.Addon": 100}} to its settings.\n{advice}'
+        return f"{path.resolve()} is a harvest folder.\n{_NEXT}"
+    return f"{path.resolve()} is a Scrapy project. {_ATTACH}\n{_NEXT}"

@@ -15,9 +15,9 @@ _WIDEST = 10_000
 
 
 def print_table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    table = Table(*map(_cell, names), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in table.columns:
-        column.overflow = "fold"
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in names:
+        table.add_column(_cell(name), overflow="fold")
     for row in rows:
         table.add_row(*map(_cell, row))
     Console(width=None if sys.stdout.isatty() else _WIDEST).print(table)

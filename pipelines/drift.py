@@ -84,7 +84,8 @@ def value_drift(source: Source, name: str, text: pl.Series, flags: pl.Series) ->
         hint = f"Say which `format` it has: {choices}." if choices else "Check its `format`."
     elif column.type in ("int", "float"):
         hint = _number_hint(bad, column.type) or hint
-    return f"column {name}: {len(bad)} of {len(text)} cells are not of type {column.type}, like {example}. {hint}"
+    share = f"{len(bad)} of {len(text)}"
+    return f"column {name}: {share} cells are not of type {column.type}, like {example}. {hint}"
 
 
 def _with_day_and_month_swapped(text: pl.Series, time_format: str | None) -> str | None:

@@ -36,8 +36,9 @@ class RunReport(Counts):
 
     def __str__(self) -> str:
         line = (
-            f"{self.source}: {self.status}, {plural(self.pages, 'page')}, {self.seen:,} seen = {self.stored:,} stored"
-            f" + {self.duplicates:,} duplicates + {self.revised:,} revised + {self.rejected:,} rejected"
+            f"{self.source}: {self.status}, {plural(self.pages, 'page')}, {self.seen:,} seen"
+            f" = {self.stored:,} stored + {self.duplicates:,} duplicates"
+            f" + {self.revised:,} revised + {self.rejected:,} rejected"
         )
         moves = [
             f"{plural(n, 'older row')} {verb}"

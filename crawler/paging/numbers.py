@@ -9,6 +9,7 @@ from pipelines.source.sections import Next
 
 _GONE = (404, 410)
 _OUT_OF_RANGE = (400, 416, 422)
+_SIZE_HINT = "put the number of rows in a full page in `next.size`."
 
 
 class Counter:
@@ -72,9 +73,7 @@ class Counter:
         if not fetched.count:
             return not fetched.page.problem
         if self._last and isinstance(step, int) and step > 1 and self._last.count < step:
-            fetched.fail(
-                f"the page before it had {self._last.count} rows, so `step: {step}` skips some. Write `step: rows`."
-            )
+            fetched.fail(f"`step: {step}` skips rows after a page of {self._last.count}. Write `step: rows`.")
         self._last, self._longest = fetched, max(self._longest, fetched.count)
         self._fingerprints = [*self._fingerprints[-1:], fetched.fingerprint()]
         self._known.add(self._fingerprints[-1])
@@ -115,10 +114,8 @@ class Counter:
             return None
         if len(self._known) > 1:
             return "the pages go in a circle: this one repeats an earlier one."
-        return f'the rows are the same whatever "{self._paging.param}" is. Check `next.param`. If there is just one page, {_SIZE_HINT}'
-
-
-_SIZE_HINT = "put the number of rows in a full page in `next.size`."
+        cause = f'the rows are the same whatever "{self._paging.param}" is. Check `next.param`.'
+        return f"{cause} If there is just one page, {_SIZE_HINT}"
 
 
 def _title(fetched: Fetched) -> str | None:

@@ -108,9 +108,9 @@ class Pointers:
             is_like = wanted in word or ("next" in word and "next" in wanted)
             is_like = is_like or SequenceMatcher(None, wanted, word).ratio() >= 0.75
             is_backward = re.search(r"(?i)prev|before|self|current", name)
-            if is_like and not is_backward and name not in self._first_names:
-                if document.find(name) not in (None, ABSENT, "0"):
-                    return name
+            is_new = not is_backward and name not in self._first_names
+            if is_like and is_new and document.find(name) not in (None, ABSENT, "0"):
+                return name
         return None
 
 

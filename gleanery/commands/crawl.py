@@ -1,29 +1,24 @@
-"""`scrapy crawl`, with Gleanery's summary line and exit codes. Other projects get Scrapy's own."""
+"""`scrapy crawl`, with Gleanery's summary line and exit codes."""
 
 import argparse
 
-from scrapy.commands import crawl
+from scrapy.commands import crawl as stock
+
+from gleanery.commands import is_attached
 
 
-class Command(crawl.Command):
+class Command(stock.Command):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.crawler_process
-        addons = self.crawler_process.settings.getdict("ADDONS")
-        if len(args) != 1 or not any(
-            _is_ours(addon) and order is not None for addon, order in addons.items()
-        ):
-            return super().run(args, opts)
+        settings = self.crawler_process.settings
+        if len(args) != 1 or not is_attached(settings):
+            super().run(args, opts)
+            return
 
         from gleanery.crawling import crawl_once
         from gleanery.telling import tell
 
-        # With `-o -`, standard output is for the rows.
-        is_taken = any(
-            str(uri).startswith(("stdout:", "-")) for uri in self.crawler_process.settings.getdict("FEEDS")
+        rows_go_to_stdout = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
+        self.exitcode = tell(
+            crawl_once(self.crawler_process, args[0], opts.spargs), to_stderr=rows_go_to_stdout
         )
-        self.exitcode = tell(crawl_once(self.crawler_process, args[0], opts.spargs), to_stderr=is_taken)
-        return None
-
-
-def _is_ours(addon: object) -> bool:
-    return (addon if isinstance(addon, str) else getattr(addon, "__module__", "")).startswith("gleanery.")

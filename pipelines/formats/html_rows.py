@@ -76,7 +76,10 @@ def _table_rows(found: list[Element], wanted: Wanted) -> TableRows | None:
     is_whole = found[0].tag == "table"
     # The readings may be in a table inside the one that was named.
     elements = dict.fromkeys(
-        inner for table in around for inner in (table.iter("table") if is_whole else [table])
+        inner
+        for table in around
+        if table is not None
+        for inner in (table.iter("table") if is_whole else [table])
     )
     tables = [Table(element, fields, names) for element in elements]
     most = max(table.found for table in tables)

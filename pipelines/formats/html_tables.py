@@ -67,7 +67,7 @@ def _own_rows(table: Element) -> Iterator[_Row]:
     walk = etree.iterwalk(table, events=("start",))
     for _, node in walk:
         if node.tag == "table" and node is not table:
-            walk.skip_subtree()  # type: ignore[attr-defined]
+            walk.skip_subtree()
         elif node.tag == "tr":
             yield row
             row = _Row(node)

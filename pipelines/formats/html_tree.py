@@ -19,7 +19,7 @@ _NOT_TEXT = frozenset(("script", "style", "template"))
 def parse(text: str) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(text.encode(errors="replace") or b"<html/>", parser)
-    if any(entry.level_name == "FATAL" for entry in parser.error_log):  # type: ignore[attr-defined]
+    if any(entry.level_name == "FATAL" for entry in parser.error_log):
         raise PageError(
             "the HTML is nested more than 2,000 levels deep, often by tags that are never closed."
         )
@@ -31,7 +31,7 @@ def parse(text: str) -> Element:
         soup = BeautifulSoup(text, "lxml")
         for tag in soup.find_all(["html", "body"]):
             tag.unwrap()
-        root = etree.fromstring(soup.decode(eventual_encoding=None).encode(errors="replace"), parser)
+        root = etree.fromstring(soup.decode().encode(errors="replace"), parser)
     return root if root is not None else etree.Element("html")
 
 
@@ -73,7 +73,7 @@ def text_of(element: Element, skipping: frozenset[str] = frozenset()) -> str:
         if event == "end":
             parts.append(node.tail or "" if node is not element else "")
         elif node is not element and (node.tag in _NOT_TEXT or node.tag in skipping or _is_hidden(node)):
-            walk.skip_subtree()  # type: ignore[attr-defined]
+            walk.skip_subtree()
         else:
             # Run together, a footnote mark or an exponent would turn 12¹ into 121.
             parts.append(("^" if node.tag == "sup" and _is_digit(node.text) else "") + (node.text or ""))

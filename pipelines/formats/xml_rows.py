@@ -28,7 +28,9 @@ class XmlDocument(Document):
         for element in self._root.iter(etree.Element):
             element.tag = element.tag.rpartition("}")[2]
             for name in [name for name in element.keys() if "}" in name]:  # noqa: SIM118
-                element.attrib.setdefault(name.rpartition("}")[2], element.attrib.pop(name))
+                local, value = str(name).rpartition("}")[2], element.get(name) or ""
+                del element.attrib[name]
+                element.set(local, element.get(local, value))
 
     def find(self, path: str, *, link: bool = False) -> Any:
         found = _search(self._root, path)

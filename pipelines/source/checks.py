@@ -141,8 +141,8 @@ def _dedup(source: Source) -> Mistakes:
 
 def _selectors(source: Source) -> Mistakes:
     in_browser: list[tuple[Place, str | None]] = [
-        (("render", "wait"), source.render and source.render.wait),
-        (("next", "click"), source.next and source.next.click),
+        (("render", "wait"), source.render.wait if source.render else None),
+        (("next", "click"), source.next.click if source.next else None),
     ]
     for place, css in in_browser:
         if css and (problem := check_css(css)):

@@ -57,7 +57,7 @@ class SourceFile:
     def secrets(self) -> Secrets:
         """Read the secrets that the file names from the environment."""
         values: dict[str, str] = {}
-        for key, value in self.yaml.data.items():
+        for key, value in (self.yaml.data or {}).items():
             for name in sorted(secrets_in(value)):
                 values[name] = os.environ.get(name, "").strip("\r\n")
                 if not values[name]:

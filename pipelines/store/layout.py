@@ -24,7 +24,7 @@ class Layout:
     @classmethod
     def of(cls, source: Source) -> Self:
         columns = source.columns.items()
-        units = {name: column.unit and (column.unit.to or column.unit.name) for name, column in columns}
+        units = {name: (c.unit.to or c.unit.name) if c.unit else None for name, c in columns}
         return cls(list(source.key), {name: column.type for name, column in columns}, units)
 
     @classmethod

@@ -127,7 +127,7 @@ class NearDuplicates:
         self._kept.insert(connection, changed.filter(~is_held), replace=True)
         self._held.insert(connection, changed.filter(is_held), replace=True)
         self._explain(connection, rows.filter(pl.col("_changed").any().over(group)))
-        # A row of this run is counted by where it ends up, so that the counts do not depend on the pages' size.
+        # A row of this run is counted by where it ends up, so that page size does not change the counts.
         is_new, is_ours = was_held.is_null(), pl.col("_first_run").eq_missing(run)
         returned, left = moved & ~is_held, moved & is_held
         net = (returned & is_ours).sum().cast(pl.Int64) - (left & is_ours).sum()

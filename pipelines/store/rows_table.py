@@ -49,7 +49,7 @@ class RowsTable:
         self.key = [*source.series, self.time] if self.time else list(source.key) or [ROW_DIGEST]
         declared = {name: DTYPES[column.type] for name, column in source.columns.items()}
         digest = {} if source.key else {ROW_DIGEST: pl.String()}
-        self.schema = pl.Schema(declared | digest | _ORIGIN | (_GROUPING if grouped else {}))
+        self.schema = pl.Schema({**declared, **digest, **_ORIGIN, **(_GROUPING if grouped else {})})
 
     def exists(self, connection: Connection) -> bool:
         return inspect(connection).has_table(self.name)

@@ -1,0 +1,16 @@
+"""`scrapy list`, with the source files. Scrapy's own does not ask add-ons for the spider loader."""
+
+import argparse
+
+from scrapy.commands import list as stock
+
+from gleanery.addon import Addon
+from gleanery.commands import is_attached
+
+
+class Command(stock.Command):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        if is_attached(self.settings):
+            Addon.update_pre_crawler_settings(self.settings)
+        super().run(args, opts)

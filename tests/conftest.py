@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("kit")
+
+from kit.harvest import Harvest  # noqa: E402
+from kit.site import Site  # noqa: E402
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def harvest(tmp_path):
+    return Harvest(tmp_path / "harvest")
+
+
+@pytest.fixture
+def new_site():
+    sites = []
+
+    def make():
+        sites.append(Site())
+        return sites[-1]
+
+    yield make
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def site(new_site):
+    return new_site()

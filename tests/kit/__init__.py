@@ -1,0 +1,1 @@
+"""What the tests share: a loopback site, a harvest folder, and the way to public data."""

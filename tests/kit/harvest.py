@@ -1,0 +1,94 @@
+"""A harvest folder, driven as a user drives it."""
+
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+from textwrap import dedent
+
+from gleanery.new_folder import make_folder
+from pipelines.page import Page
+from pipelines.reader import Reader
+from pipelines.run import Run
+from pipelines.source.folder import Folder
+
+COUNTS = "seen, stored, duplicates, revised, rejected"
+
+
+class Harvest:
+    def __init__(self, path):
+        self.path, self.database = Path(path), Path(path) / "gleanery.db"
+        make_folder(self.path)
+
+    def source(self, name, text):
+        self.write(f"sources/{name}.yml", dedent(text).lstrip("\n"))
+
+    def write(self, name, content):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def start(self, program, *arguments, env=None):
+        inherited = {
+            k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy") and k != "GLEANERY_DB"
+        }
+        return subprocess.Popen(
+            [Path(sys.executable).with_name(program), *map(str, arguments)],
+            cwd=self.path,
+            env=inherited | (env or {}),
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    def command(self, program, *arguments, exits=0, env=None):
+        """Run to the end. It must give this exit code, and no traceback."""
+        with self.start(program, *arguments, env=env) as process:
+            try:
+                out, err = process.communicate(timeout=120)
+            finally:
+                process.kill()
+        assert "Traceback" not in err, err
+        assert process.returncode == exits, f"exit {process.returncode}\n{out}{err}"
+        return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+    def crawl(self, name, *arguments, **options):
+        return self.command("scrapy", "crawl", name, *arguments, **options)
+
+    def gleanery(self, *arguments, **options):
+        return self.command("gleanery", *arguments, **options)
+
+    def feed(self, name, *groups):
+        """One run without Scrapy, which is far quicker. A group is a body or Page, or a list of them."""
+        file = Folder(self.path).load(name)
+        reader, run = Reader(file.source), Run(self.database, name, file)
+        waiting = []
+        for number, group in enumerate(groups, 1):
+            waiting += [
+                reader.read(_page(entry)) for entry in (group if isinstance(group, list) else [group])
+            ]
+            if batch := run.clean(waiting, may_wait=number < len(groups)):
+                run.write(batch)
+                waiting = []
+        run.store.settle()
+        return run.finish()
+
+    def rows(self, sql, *parameters):
+        with closing(sqlite3.connect(self.database)) as connection, connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql, *parameters):
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def counts(self):
+        """Return the last run's seen, stored, duplicates, revised and rejected."""
+        return self.rows(f"SELECT {COUNTS} FROM gleanery_runs ORDER BY id DESC LIMIT 1")[0]
+
+
+def _page(entry):
+    if isinstance(entry, Page):
+        return entry
+    return Page("http://example.org/data", body=entry if isinstance(entry, bytes) else entry.encode())

@@ -1,0 +1,105 @@
+"""A web site on loopback that records what it is asked."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from time import monotonic
+from urllib.parse import parse_qsl, urlsplit
+
+
+@dataclass
+class Asked:
+    method: str
+    target: str
+    headers: Message
+    body: bytes
+    at: float = field(default_factory=monotonic)
+
+    @property
+    def path(self):
+        return urlsplit(self.target).path
+
+    @property
+    def query(self):
+        return dict(parse_qsl(urlsplit(self.target).query, keep_blank_values=True))
+
+    @property
+    def form(self):
+        return dict(parse_qsl(self.body.decode(), keep_blank_values=True))
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+@dataclass
+class Reply:
+    """A map or list is sent as JSON, text that starts with < as HTML, and other text as plain text."""
+
+    body: object = b""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+    def encoded(self):
+        if isinstance(self.body, bytes):
+            return self.body, "application/octet-stream"
+        if isinstance(self.body, str):
+            kind = "text/html" if self.body.lstrip().startswith("<") else "text/plain"
+            return self.body.encode(), f"{kind}; charset=utf-8"
+        return json.dumps(self.body).encode(), "application/json"
+
+
+class Site:
+    """`site["/path"]` is a Reply, a body, or a function from an Asked to either."""
+
+    def __init__(self):
+        self._routes, self.log = {}, []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __setitem__(self, path, answer):
+        self._routes[path] = answer
+
+    def asked(self, path):
+        return [request for request in self.log if request.path == path]
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _answer(self, request):
+        self.log.append(request)
+        answer = self._routes.get(request.path, Reply("no such page", 404))
+        answer = answer(request) if callable(answer) else answer
+        return answer if isinstance(answer, Reply) else Reply(answer)
+
+    def _handler(self):
+        site = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def do_GET(self):
+                sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                reply = site._answer(Asked(self.command, self.path, self.headers, sent))
+                body, kind = reply.encoded()
+                self.send_response(reply.status)
+                for name, value in {
+                    "Content-Type": kind,
+                    "Content-Length": len(body),
+                    **reply.headers,
+                }.items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                self.wfile.write(body)
+
+            do_POST = do_GET
+
+            def log_message(self, *_):
+                pass
+
+        return Handler
