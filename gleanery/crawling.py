@@ -1,9 +1,12 @@
 """One crawl in this process, and how it came out."""
 
 import asyncio
+import gc
+import sys
 from collections.abc import Mapping
 from typing import Any
 
+from scrapy import signals
 from scrapy.crawler import CrawlerProcessBase
 
 from pipelines.errors import GleaneryError, StoreError
@@ -18,8 +21,10 @@ def crawl_once(process: CrawlerProcessBase, name: str, params: Mapping[str, str]
     def finished(report: Any) -> None:
         reports.append(report)
 
+    gc.disable()
     try:
         crawler = process.create_crawler(name)
+        crawler.signals.connect(_tune_interpreter, signals.spider_opened)
         crawler.signals.connect(finished, run_finished)
         crawl: Any = process.crawl(crawler, **params)
         if isinstance(crawl, asyncio.Task):
@@ -36,3 +41,12 @@ def crawl_once(process: CrawlerProcessBase, name: str, params: Mapping[str, str]
     if not reports:
         return StoreError(f"{name}: the crawl was stopped before it ended. What was committed is stored.")
     return reports[0]
+
+
+def _tune_interpreter() -> None:
+    # Searching the imported modules and each page's cells for cycles took a third of a harvest's time.
+    gc.freeze()
+    gc.set_threshold(100_000, 2, 2)
+    gc.enable()
+    # The writer gives up the interpreter at each call into polars or SQLite, and waits this long to regain it.
+    sys.setswitchinterval(0.0005)
