@@ -79,7 +79,8 @@ def clean_column(text: pl.Series, spec: ColumnSpec, zone: Zone | pl.Series | Non
 
 
 def _trimmed(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars().replace("", None)
+    trimmed = text.str.strip_chars()
+    return trimmed.replace("", None) if (trimmed == "").any() else trimmed
 
 
 def _empty_markers(cells: _Cells, spec: ColumnSpec) -> None:

@@ -1,6 +1,7 @@
 """JSON text to values and back, with every number kept as the digits that were sent."""
 
 import json
+from functools import lru_cache
 from typing import Any
 
 
@@ -8,8 +9,10 @@ class Number(str):
     __slots__ = ()
 
 
+# Sensors repeat their values, and looking one up is quicker than making it.
+_number = lru_cache(maxsize=2**14)(Number)
 # Control characters in strings are against the standard, but they are what some devices send.
-DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=Number, strict=False)
+DECODER = json.JSONDecoder(parse_int=_number, parse_float=_number, parse_constant=Number, strict=False)
 _NOT_JSON = ("NaN", "Infinity", "-Infinity")
 
 

@@ -78,12 +78,22 @@ def _as_stored(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(time_text(pl.col(TIME)))
 
 
+def _literal_or_marker(column: pl.Series) -> str:
+    if column.null_count() == len(column):
+        return "NULL"
+    is_constant = column.dtype.is_integer() and not column.has_nulls() and column.min() == column.max()
+    return str(column[0]) if is_constant else "?"
+
+
 def _chunks(rows: pl.DataFrame) -> Iterator[tuple[str, tuple[Any, ...]]]:
     if rows.is_empty():
         return
+    # Binding a value costs about as much as storing it, so what every row shares is written out.
+    cells = ["?", *map(_literal_or_marker, rows.get_columns()[1:])]
+    rows = rows.select(column for column, cell in zip(rows, cells, strict=True) if cell == "?")
     width = rows.width
     step = max(1, min(_MOST_ROWS, _MOST_PARAMETERS // width)) * width
-    one_row = f"({','.join('?' * width)})"
+    one_row = f"({','.join(cells)})"
     for part in _as_stored(rows).iter_slices(50 * _MOST_ROWS):
         flat: list[Any] = [None] * (part.height * width)
         for at, column in enumerate(part.iter_columns()):

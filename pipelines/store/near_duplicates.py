@@ -17,16 +17,12 @@ from pipelines.report import Counts
 from pipelines.source.model import Source
 from pipelines.store.layout import Layout
 from pipelines.store.ledger import NEAR_DUPLICATE, Ledger, as_json
-from pipelines.store.rows_table import RowsTable
+from pipelines.store.rows_table import RowsTable, held_table
 
 # `max_variance: auto` is fitted on the latest rows, and for good once they hold this many groups.
 _FITTING_ROWS = 200_000
 _GROUPS_FOR_GOOD = 20
 _REGROUP_ROWS = 200_000
-
-
-def held_table(name: str, source: Source) -> RowsTable:
-    return RowsTable(f"gleanery_near_{name}", source, grouped=True)
 
 
 class NearDuplicates:

@@ -122,3 +122,8 @@ class RowsTable:
         return bulk.select(
             connection, self.schema, f"FROM {quoted(self.name)} AS t ORDER BY {order} LIMIT {count}"
         )
+
+
+def held_table(name: str, source: Source) -> RowsTable:
+    """Return the table in which near-duplicates wait."""
+    return RowsTable(f"gleanery_near_{name}", source, grouped=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 from sqlalchemy import Connection
@@ -16,8 +17,10 @@ from pipelines.store import schema
 from pipelines.store.database import Database
 from pipelines.store.layout import Layout, describe_columns
 from pipelines.store.ledger import NEAR_DUPLICATE, Ledger, as_json
-from pipelines.store.near_duplicates import NearDuplicates, held_table
-from pipelines.store.rows_table import ROW_DIGEST, RowsTable
+from pipelines.store.rows_table import ROW_DIGEST, RowsTable, held_table
+
+if TYPE_CHECKING:
+    from pipelines.store.near_duplicates import NearDuplicates
 
 
 class Misfit(GleaneryError):
@@ -117,6 +120,8 @@ class SourceStore:
         layout.save(connection, self.name)
         describe_columns(connection, self.name, source)
         if grouped:
+            from pipelines.store.near_duplicates import NearDuplicates  # imports numpy
+
             held.create_or_widen(connection)
             near = NearDuplicates(source, self._table, self._ledger, layout)
             self.counts += near.obey_rule(connection)
