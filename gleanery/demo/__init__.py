@@ -1,0 +1,1 @@
+"""`gleanery demo`: a dirty sensor site on loopback, and a harvest of it."""
