@@ -50,13 +50,8 @@ class Reader:
     def text_of(self, page: Page) -> str:
         encoding = self._source.encoding
         data = unpack(page.body or b"")
-        # The standard makes JSON UTF-8, so its media type has no charset.
-        is_json = not encoding and page.content_type.rstrip("; ").endswith("json")
-        charset = "utf-8" if is_json else encoding
-        text = decode(data, f"text/plain; charset={charset}" if charset else page.content_type)
+        text = decode(data, f"text/plain; charset={encoding}" if encoding else page.content_type)
         if _UNDECODED in text and text.count(_UNDECODED) > data.count(_UNDECODED.encode()):
-            if is_json:
-                raise PageError("this JSON is not UTF-8. Name its `encoding`, like gbk or windows-1252.")
             page.notes.append("some characters could not be decoded: check `encoding`")
         return text
 

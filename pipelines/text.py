@@ -1,14 +1,11 @@
 """Bytes to text."""
 
-from functools import partial
-
-from chardetng_py import detect
 from w3lib.encoding import html_to_unicode
 
 
 def decode(data: bytes, content_type: str | None = None) -> str:
-    """Decode as a browser does: by byte-order mark, declared charset, or else Firefox's detector."""
-    return html_to_unicode(content_type, data, auto_detect_fun=partial(detect, allow_utf8=True))[1]
+    """Decode as a browser does: by byte-order mark, declared charset, UTF-8, or else by its bytes."""
+    return html_to_unicode(content_type, data)[1]
 
 
 def storable(text: str) -> str:
