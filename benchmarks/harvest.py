@@ -1,0 +1,103 @@
+"""Harvests one paged sensor API with Gleanery and with its peers, and compares time and memory.
+
+The peers and the API come from ../shared/peers. dlt needs `pip install 'dlt[sqlalchemy]'`.
+"""
+
+import argparse
+import runpy
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from measure import Cost, measure
+
+from gleanery.new_folder import make_folder
+
+PEERS = {"dlt": "dlt_load.py", "stock Scrapy": "scrapy_load.py", "bare inserts": "bare_load.py"}
+US = "Gleanery"
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=500_000)
+    parser.add_argument("--rounds", type=int, default=3, help="each tool runs once in each round")
+    parser.add_argument("--peers", type=Path, default=Path(__file__).resolve().parents[2] / "shared/peers")
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python that has dlt and Scrapy")
+    return parser.parse_args()
+
+
+def run_once(tool: str, url: str, api: dict[str, Any], options: argparse.Namespace, folder: Path) -> Cost:
+    if tool != US:
+        script = options.peers.resolve() / PEERS[tool]
+        return measure([Path(options.peer_python).absolute(), script, url, folder / "gleanery.db"], folder)
+    make_folder(folder)
+    (folder / "sources/readings.yml").write_text(api["SOURCE_FILE"].format(url=url))
+    return measure([Path(sys.executable).with_name("scrapy"), "crawl", "readings"], folder)
+
+
+def query(folder: Path, sql: str) -> list[Any]:
+    with closing(sqlite3.connect(folder / "gleanery.db")) as connection:
+        return connection.execute(sql).fetchall()
+
+
+def right_table(readings: list[dict[str, Any]]) -> list[tuple[Any, ...]]:
+    def cleaned(row: dict[str, Any]) -> tuple[Any, ...]:
+        time, temp = (
+            row["ts"].replace("T", " ").rstrip("Z"),
+            row["temp"] if -50 <= row["temp"] <= 60 else None,
+        )
+        return row["device"], time, temp, row["humidity"], row["battery"], row["status"].strip().lower()
+
+    return sorted(set(map(cleaned, readings)))
+
+
+def report(costs: dict[str, list[Cost]]) -> None:
+    seconds = {tool: median(cost.seconds for cost in runs) for tool, runs in costs.items()}
+    print("| tool | seconds (range) | CPU seconds | peak MB |\n| --- | --- | --- | --- |")
+    for tool, runs in costs.items():
+        times, cpu = [cost.seconds for cost in runs], median(cost.cpu_seconds for cost in runs)
+        peak = max(cost.megabytes for cost in runs)
+        print(
+            f"| {tool} | {seconds[tool]:.1f} ({min(times):.1f} to {max(times):.1f}) | {cpu:.1f} | {peak:.0f} |"
+        )
+    rival = min(("dlt", "stock Scrapy"), key=seconds.__getitem__)
+    print(f"\n{US} is {seconds[rival] / seconds[US]:.1f} times as fast as {rival}, the faster peer.")
+
+
+def main() -> None:
+    options = arguments()
+    script = options.peers / "sensor_api.py"
+    if not script.exists():
+        sys.exit(f"There is no {script}. Name its folder with --peers.")
+    api = runpy.run_path(str(script))
+    costs: dict[str, list[Cost]] = {tool: [] for tool in (US, *PEERS)}
+    serve = [sys.executable, str(script), str(options.rows)]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server,
+    ):
+        try:
+            url = server.stdout.readline().strip() if server.stdout else ""
+            for number in range(options.rounds):
+                for tool, runs in costs.items():
+                    (folder := Path(scratch) / f"{tool} {number}").mkdir()
+                    runs.append(run_once(tool, url, api, options, folder))
+                    print(f"{tool}: {runs[-1].seconds:.1f} s", file=sys.stderr)
+                    if query(folder, "SELECT count(*) FROM readings") != [(options.rows,)]:
+                        sys.exit(f"{tool} did not store {options.rows:,} rows.")
+        finally:
+            server.kill()
+        # Only now, since a child's peak memory starts from its parent's.
+        cells = "SELECT device, time, temp, humidity, battery, status FROM readings ORDER BY device, time"
+        if query(Path(scratch) / f"{US} 0", cells) != right_table(api["readings"](options.rows)):
+            sys.exit(f"{US}'s table is wrong.")
+    report(costs)
+
+
+if __name__ == "__main__":
+    main()
