@@ -62,9 +62,8 @@ def report(costs: dict[str, list[Cost]]) -> None:
     for tool, runs in costs.items():
         times, cpu = [cost.seconds for cost in runs], median(cost.cpu_seconds for cost in runs)
         peak = max(cost.megabytes for cost in runs)
-        print(
-            f"| {tool} | {seconds[tool]:.1f} ({min(times):.1f} to {max(times):.1f}) | {cpu:.1f} | {peak:.0f} |"
-        )
+        spread = f"{min(times):.1f} to {max(times):.1f}"
+        print(f"| {tool} | {seconds[tool]:.1f} ({spread}) | {cpu:.1f} | {peak:.0f} |")
     rival = min(("dlt", "stock Scrapy"), key=seconds.__getitem__)
     print(f"\n{US} is {seconds[rival] / seconds[US]:.1f} times as fast as {rival}, the faster peer.")
 
