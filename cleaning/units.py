@@ -1,5 +1,6 @@
 """Unit conversion: pint finds the factors once, and polars applies them."""
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -7,6 +8,11 @@ from math import lcm
 from typing import Any
 
 import polars as pl
+
+# To pint these are coulombs and farads, which nobody converts into each other.
+_TEMPERATURES = {"c": "degC", "f": "degF", "k": "K"}
+_DEGREES = re.compile(r"(?i)(?:deg(?:rees?)?[ _]?|°)?([cfk])|(c)elsius|(f)ahrenheit|(k)elvin")
+_POWER = re.compile(r"\b([a-z]{0,2}m|ft|in|mi|yd|s)(-?[1-3])\b")
 
 
 @dataclass(frozen=True)
@@ -25,22 +31,34 @@ class Conversion:
 def _registry() -> Any:
     import pint  # slow to load, and few sources convert
 
-    return pint.UnitRegistry(non_int_type=Fraction)
+    registry: Any = pint.UnitRegistry(non_int_type=Fraction)
+    registry.define("cfs = ft ** 3 / s")
+    return registry
+
+
+def _for_pint(old: str, new: str) -> list[str]:
+    """Respell units as sensors write them: F and C for temperatures, m3 for a power."""
+    degrees = [match[match.lastindex or 0] for unit in (old, new) if (match := _DEGREES.fullmatch(unit))]
+    if len(degrees) == 2:
+        return [_TEMPERATURES[letter.lower()] for letter in degrees]
+    return [_POWER.sub(r"\1**\2", unit) for unit in (old, new)]
 
 
 def conversion(old: str, new: str) -> Conversion:
     """Return the conversion between two units. Raises ValueError when there is no linear one."""
     registry = _registry()
-    for unit in (old, new):
+    source, target = _for_pint(old, new)
+    for unit, spelt in ((old, source), (new, target)):
         try:
-            registry.parse_units(unit)
+            registry.parse_units(spelt)
         except Exception:  # pint's parser lets tokenizer and arithmetic errors through
             raise ValueError(f'unknown unit "{unit}". Write units like degC, hPa, km/h, ft**3/s.') from None
     try:
-        zero, one, two = (Fraction(registry.Quantity(Fraction(n), old).to(new).magnitude) for n in range(3))
+        zero, one, two = (
+            Fraction(registry.Quantity(Fraction(n), source).to(target).magnitude) for n in range(3)
+        )
     except Exception:  # likewise
-        hint = " Temperatures are degC, degF and K." if {old, new} & {"C", "F"} else ""
-        raise ValueError(f'"{old}" cannot be converted to "{new}".{hint}') from None
+        raise ValueError(f'"{old}" cannot be converted to "{new}".') from None
     if abs((two - one) - (one - zero)) > abs(one - zero) / 10**9:
         raise ValueError(f'"{old}" and "{new}" are not on one linear scale.')
     return Conversion(one - zero, zero)

@@ -5,6 +5,7 @@ from collections.abc import Set
 import polars as pl
 
 from cleaning.columns import Flag
+from cleaning.fixes import may_be_grouped
 from cleaning.time_formats import formats_that_fit, read_wall_times
 from pipelines.errors import suggest
 from pipelines.formats.base import excerpt
@@ -101,4 +102,6 @@ def _number_hint(bad: pl.Series, column_type: str) -> str | None:
         return "Use `type: float`."
     if bad.str.contains(r"^[+-]?[\d.]*,[\d,.]+$").all():
         return "Add `fix: decimal_comma` or `fix: thousands`, whichever the comma means."
+    if may_be_grouped(bad).all():
+        return "Add `thousands` to `fix` if the point groups digits, or else drop `decimal_comma`."
     return None

@@ -89,9 +89,6 @@ def _placeholders(source: Source) -> Mistakes:
             yield place, f"{{{name}}} {problem} `params`. {hint}".strip()
     for name in sorted(params - used):
         yield ("params", name), f"is never used. Write {{{name}}} where it belongs, like ?{name}={{{name}}}."
-    for where, pattern in source.captures.items():
-        if not pattern.groupindex:
-            yield ("capture", where), "name what is captured, like (?P<station>\\d+)."
     if source.login and (names := params_in(source.login.model_dump())):
         yield ("login",), f"cannot use {{{min(names)}}}. A secret is written ${{NAME}}."
 
@@ -122,8 +119,6 @@ def _key(source: Source) -> Mistakes:
             yield ("key", at), f'"{name}" is not a column. {hint}'
         elif name in source.key[:at]:
             yield ("key", at), f'"{name}" is named twice.'
-        elif source.columns[name].optional:
-            yield ("columns", name, "optional"), "a key column cannot be optional."
 
 
 def _dedup(source: Source) -> Mistakes:

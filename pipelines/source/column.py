@@ -16,7 +16,7 @@ from cleaning.times import read_times
 from cleaning.units import conversion
 from cleaning.zones import Zone, declared_zone, zone_in_data
 from pipelines.errors import nearest, suggest
-from pipelines.source.values import SHORT, Section, Texts, listed, one_of, wrong
+from pipelines.source.values import SHORT, Section, Texts, also_spelt, listed, one_of, wrong
 
 _OPEN_ENDS = (None, "", "~", "null", "inf", "-inf", ".inf", "-.inf")
 _TYPE_LOOKALIKES = {
@@ -24,6 +24,24 @@ _TYPE_LOOKALIKES = {
     **dict.fromkeys(("number", "double", "real", "decimal", "numeric"), "float"),
     **dict.fromkeys(("date", "datetime", "timestamp"), "time"),
 }
+_TIME_FORMATS = {
+    **{name.replace("_", ""): name for name in NAMED_FORMATS},
+    **dict.fromkeys(("iso8601", "rfc3339"), "iso"),
+    **dict.fromkeys(("start", "intervalbegin"), "interval_start"),
+    "end": "interval_end",
+}
+
+
+def _zone_field(zone: Any) -> Any:
+    return (
+        next(iter(zone.values())) if isinstance(zone, dict) and list(zone) in (["from"], ["field"]) else zone
+    )
+
+
+def _range_ends(ends: Any) -> Any:
+    if isinstance(ends, dict) and ends.keys() <= {"min", "max"}:
+        return [ends.get("min"), ends.get("max")]
+    return ends
 
 
 def _known_type(word: Any) -> Any:
@@ -67,12 +85,12 @@ class Column(Section):
     fields: Texts = Field([], alias="from")
     value: str | None = None
     type: Annotated[ColumnType, one_of("type", get_args(ColumnType)), BeforeValidator(_known_type)] = "text"
-    format: str | None = None
-    zone: str | None = None
+    format: Annotated[str | None, also_spelt(_TIME_FORMATS)] = None
+    zone: Annotated[str | None, BeforeValidator(_zone_field)] = None
     zones: dict[str, str] = Field({})
     fix: Annotated[list[FixStep], BeforeValidator(listed)] = Field([])
     missing: Texts = Field([])
-    range: list[str | None] = Field([None, None])
+    range: Annotated[list[str | None], BeforeValidator(_range_ends)] = Field([None, None])
     unit: Unit | None = None
     optional: bool = False
     about: str | None = None

@@ -8,19 +8,23 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from cleaning.columns import ColumnSpec
+from pipelines.source.capture import capture_patterns
 from pipelines.source.column import Column
-from pipelines.source.sections import Capture, Csv, Dedup, Follow, Login, Names, Next, Pivot, Render, RowsAt
-from pipelines.source.values import SHORT, Encoding, Section, Texts, listed, one_of
+from pipelines.source.sections import Csv, Dedup, Follow, Login, Names, Next, Pivot, Render, RowsAt
+from pipelines.source.values import SHORT, Encoding, Section, Texts, also_spelt, listed, one_of
+from pipelines.source.yaml_file import is_null
 
 Format = Literal["json", "jsonl", "csv", "xml", "html"]
 Method = Literal["GET", "POST"]
+
+_FORMATS = {"tsv": "csv", "ndjson": "jsonl", "jsonlines": "jsonl"}
 
 
 def _columns(value: Any) -> Any:
     if isinstance(value, list) and all(isinstance(name, str) for name in value):
         return {name: {} for name in value}
     return (
-        {name: {} if keys is None else keys for name, keys in value.items()}
+        {name: {} if keys is None or is_null(keys) else keys for name, keys in value.items()}
         if isinstance(value, dict)
         else value
     )
@@ -53,7 +57,7 @@ class Source(Section):
     hosts: Texts = Field([])
     settings: dict[str, Any] = Field({})
 
-    format: Annotated[Format | None, one_of("format", get_args(Format))] = None
+    format: Annotated[Format | None, one_of("format", get_args(Format)), also_spelt(_FORMATS)] = None
     csv: Csv | None = None
     encoding: Encoding | None = None
     rows: RowsAt = RowsAt.model_construct()
@@ -61,7 +65,9 @@ class Source(Section):
         None
     )
     pivot: Pivot | None = None
-    capture: Capture | None = None
+    captures: Annotated[dict[str, re.Pattern[str]], BeforeValidator(capture_patterns)] = Field(
+        {}, alias="capture"
+    )
 
     missing: Texts = Field([])
     columns: Annotated[dict[str, Column], BeforeValidator(_columns)]
@@ -90,11 +96,6 @@ class Source(Section):
             return bounds
         numeric = [name for name, column in self.columns.items() if column.type in ("int", "float")]
         return {name: bounds[SHORT] for name in numeric if name not in self.key}
-
-    @cached_property
-    def captures(self) -> dict[str, re.Pattern[str]]:
-        patterns = self.capture.model_dump(exclude_none=True) if self.capture else {}
-        return {where: re.compile(pattern, re.MULTILINE) for where, pattern in patterns.items()}
 
     @property
     def uses_browser(self) -> bool:

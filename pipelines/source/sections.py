@@ -3,9 +3,17 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
-from pipelines.source.values import SHORT, Duration, Regex, Section, Texts, wrong
+from pipelines.source.values import SHORT, Duration, Section, Texts, wrong
+
+_SEPARATORS = {
+    **dict.fromkeys(("tab", r"\t"), "\t"),
+    **dict.fromkeys(("space", "spaces", "whitespace", r"\s", r"\s+", " +"), " "),
+    "comma": ",",
+    "semicolon": ";",
+    "pipe": "|",
+}
 
 
 def _step(text: Any) -> Any:
@@ -28,31 +36,33 @@ def _bounds(value: Any) -> Any:
 
 
 def _separator(text: Any) -> Any:
-    text = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " "}.get(str(text), text)
+    text = _SEPARATORS.get(str(text).lower(), text)
     if isinstance(text, str) and (len(text) != 1 or text in '"\r\n'):
         raise ValueError('write one character, "tab" or "space".')
     return text
 
 
 def _header_line(text: Any) -> Any:
+    if isinstance(text, list):
+        raise ValueError("is the header's line number. A list of field names goes in `names`.")
     return {"false": 0, "no": 0, "none": 0, "true": 1, "yes": 1}.get(str(text).lower(), text)
 
 
 class RowsAt(Section):
     path: str = Field("", alias=SHORT)
-    zip: str | None = None
+    zip: Annotated[str | None, AfterValidator(lambda path: path or ".")] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unquoted(cls, data: Any) -> Any:
+        """Without quotes, YAML reads the path [] as a list."""
+        return {SHORT: "[]"} if data == [] else data
 
 
 class Pivot(Section):
-    list: str
+    list: Annotated[str, AfterValidator(lambda path: path.removesuffix("[]"))]
     name: str
     value: str
-
-
-class Capture(Section):
-    url: Regex | None = None
-    file: Regex | None = None
-    head: Regex | None = None
 
 
 class Csv(Section):

@@ -32,7 +32,7 @@ _TYPES: dict[str, Any] = {
 
 def scrapy_setting(key: str, value: Any) -> tuple[str, Any]:
     """Return the setting's full name and typed value. Raises ValueError for a wrong one."""
-    name = SHORT_NAMES.get(key, key)
+    name = SHORT_NAMES.get("robots" if key in ("robots.txt", "robots_txt") else key, key)
     # A name unlike any of Scrapy's may belong to somebody's extension.
     if name not in _KNOWN and (not name.isupper() or _is_misspelt(name)):
         choices = _KNOWN if nearest(key, _KNOWN) and not nearest(key, SHORT_NAMES) else SHORT_NAMES

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import cached_property
 from typing import Annotated, Any, Final
@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, mod
 from pydantic_core import PydanticCustomError
 
 from pipelines.errors import suggest
+from pipelines.source.yaml_file import is_null
 
 # Where a section may be written as one word, the word is filed under this key.
 SHORT: Final = "="
@@ -23,6 +24,13 @@ _KEY_LOOKALIKES = {
     "fields": "columns",
     "primary_key": "key",
     "path": "from",
+    "field": "from",
+    "delimiter": "sep",
+    "separator": "sep",
+    "skiprows": "skip",
+    "replace": "to",
+    "regex": "pattern",
+    "description": "about",
 }
 
 
@@ -40,7 +48,9 @@ class Section(BaseModel):
         keys = [field.alias or name for name, field in cls.model_fields.items()]
         if isinstance(data, str) and SHORT in keys:
             return {SHORT: data}
-        for key in data if isinstance(data, dict) else ():
+        if not isinstance(data, dict):
+            return data
+        for key in data:
             if key not in keys:
                 meant = _KEY_LOOKALIKES[key] if _KEY_LOOKALIKES.get(key) in keys else key
                 hint = suggest(meant, [k for k in keys if k != SHORT])
@@ -51,7 +61,8 @@ class Section(BaseModel):
                 raise wrong(f'unknown key "{key}". {hint}', key)
             if data[key] is None:
                 raise wrong("has no value. If the value starts with #, put it in single quotes.", key)
-        return data
+        # As a marker, null is the word that some servers write.
+        return {key: value for key, value in data.items() if key == "missing" or not is_null(value)}
 
 
 def one_of(what: str, choices: Iterable[str]) -> BeforeValidator:
@@ -64,6 +75,15 @@ def one_of(what: str, choices: Iterable[str]) -> BeforeValidator:
         raise ValueError(f'unknown {what} "{word}". {suggest(word, choices)}')
 
     return BeforeValidator(check)
+
+
+def also_spelt(words: Mapping[str, str]) -> BeforeValidator:
+    """Accept other usual spellings, whatever their case and with or without spaces, - and _."""
+
+    def respell(word: Any) -> Any:
+        return words.get(re.sub(r"[ _-]", "", word.lower()), word) if isinstance(word, str) else word
+
+    return BeforeValidator(respell)
 
 
 def checked_by(check: Callable[[str], object]) -> AfterValidator:
@@ -95,14 +115,6 @@ def _check_encoding(name: str) -> None:
         raise ValueError(f'unknown encoding "{name}". Try utf-8, utf-16, cp1252 or gb18030.') from None
 
 
-def _check_regex(pattern: str) -> None:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"the pattern is not valid: {error}.") from None
-
-
 Texts = Annotated[list[str], BeforeValidator(listed)]
 Duration = Annotated[timedelta, BeforeValidator(duration)]
 Encoding = Annotated[str, checked_by(_check_encoding)]
-Regex = Annotated[str, checked_by(_check_regex)]

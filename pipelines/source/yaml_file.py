@@ -1,5 +1,6 @@
 """YAML read as text, lists and maps, with the line of every key."""
 
+from collections import ChainMap
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,10 @@ class Plain(str):
     """Written without quotes, so that in a JSON body it may stand for a number, true, false or null."""
 
     __slots__ = ()
+
+
+def is_null(value: Any) -> bool:
+    return isinstance(value, Plain) and value.lower() in ("null", "~")
 
 
 class YamlFile:
@@ -83,7 +88,6 @@ class YamlFile:
 
     def _unfold_map(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
-        inherited: dict[str, Any] = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise SourceError(self.locate(place, f"a key must be text. {_QUOTE_HINT}"))
@@ -92,8 +96,10 @@ class YamlFile:
             self._lines[here] = key.start_mark.line + 1
             if key.value in own:
                 raise SourceError(self.locate(here, f"this key is already on line {first_line}."))
-            if key.value == "<<" and isinstance(value, yaml.MappingNode):
-                inherited |= self._unfold(value, here)
-            else:
-                own[key.value] = self._unfold(value, here)
-        return inherited | own
+            own[key.value] = self._unfold(value, here)
+        merged = own.get("<<")
+        maps: list[Any] = merged if isinstance(merged, list) else [merged]
+        if not all(isinstance(inherited, dict) for inherited in maps):
+            return own
+        del own["<<"]
+        return dict(ChainMap(own, *maps))
