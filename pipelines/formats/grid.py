@@ -32,6 +32,10 @@ def names_found(cells: Sequence[str], fields: Sequence[str]) -> int:
     )
 
 
+def starts_with_number(cell: str) -> bool:
+    return cell.lstrip(" +-.")[:1].isdecimal()
+
+
 def position(header: Sequence[str], name: str) -> int | None:
     """Return the place of a field in a header: by exact name, else ignoring case, by `*`, or as column_N."""
     for spell in (tidy, _spelling, lambda text: _spelling(text).casefold()):
@@ -72,6 +76,18 @@ class Grid(Rows):
         self.blocks: list[Block] = []
         self.places: list[int] = []
         self.rejected = {}
+
+    def starts_block(self, cells: list[str], fields: Sequence[str]) -> bool:
+        """Take a row as the next header if it is one: joined files repeat theirs, not always alike."""
+        header = self.blocks[-1].header
+        if list(map(tidy, cells)) == list(map(tidy, header)):
+            return True
+        found = names_found(cells, fields)
+        numbers = [cell for cell in cells if starts_with_number(cell) and cell not in (*header, *fields)]
+        if found < 2 or (numbers and found < names_found(header, fields)):
+            return False
+        self.blocks.append(Block(cells))
+        return True
 
     def add(self, cells: list[str], place: int, problem: str | None = None) -> None:
         block = self.blocks[-1]

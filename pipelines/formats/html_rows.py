@@ -92,7 +92,7 @@ def _table_rows(found: list[Element], wanted: Wanted) -> TableRows | None:
         # A table that lacks a column may still hold readings; one that shares a name or two is another table.
         tables = [table for table in tables if table.found == most or table.found > max(1, len(fields) / 2)]
     only = None if is_whole else {row for element in found for row in element.iter("tr")}
-    return TableRows(tables, only)
+    return TableRows(tables, fields, only)
 
 
 class _ElementRows(Rows):

@@ -8,7 +8,7 @@ from lxml import etree
 
 from pipelines.errors import PageError
 from pipelines.formats.base import ABSENT
-from pipelines.formats.grid import Block, Grid, names_found, position
+from pipelines.formats.grid import Block, Grid, names_found, position, starts_with_number
 from pipelines.formats.html_tree import Element, first_text, text_of
 from pipelines.formats.selectors import check_css
 
@@ -43,8 +43,19 @@ class Table:
         self.header, self.first_data_row, self.found = names, 0, len(fields)
         if not names:
             self._find_header(fields)
-        while self.first_data_row < len(self.rows) and self.rows[self.first_data_row].is_in("thead"):
+        while self.first_data_row < len(self.rows) and self._continues_header(self.first_data_row):
             self.first_data_row += 1
+
+    def _continues_header(self, at: int) -> bool:
+        """Sub-headings and units stand under the names that were asked for."""
+        row = self.rows[at]
+        # A thead that is never closed holds the whole table.
+        if row.is_in("thead") and not self.rows[-1].is_in("thead"):
+            return True
+        is_spanned = at > 0 and not set(row.cells).isdisjoint(self.rows[at - 1].own)
+        return (is_spanned or all(cell.tag == "th" for cell in row.own)) and not any(
+            map(starts_with_number, row.texts)
+        )
 
     def _find_header(self, fields: Sequence[str]) -> None:
         self.found = -1
@@ -122,13 +133,16 @@ def _stacked(rows: Sequence[_Row]) -> list[str]:
 
 
 class TableRows(Grid):
-    def __init__(self, tables: Sequence[Table], only: set[Element] | None) -> None:
+    def __init__(self, tables: Sequence[Table], fields: Sequence[str], only: set[Element] | None) -> None:
         super().__init__()
         self._elements: list[_Row] = []
         for table in tables:
             self.blocks.append(Block(table.header))
             headings = [row.texts for row in table.rows[: table.first_data_row]]
+            names = set(table.header) - {""}
             for row in table.rows[table.first_data_row :]:
+                if not names.isdisjoint(row.texts) and self.starts_block(row.texts, fields):
+                    continue
                 is_chosen = only is None or row.element in only
                 has_content = any(row.texts) or any(len(cell) for cell in row.own)
                 if is_chosen and has_content and row.texts not in headings:

@@ -10,6 +10,8 @@ from lxml import etree
 
 from pipelines.errors import PageError, suggest
 from pipelines.formats.base import ABSENT, Document, NoRows, Rows, Wanted, excerpt
+from pipelines.formats.selectors import check_selector
+from pipelines.source.sections import Pivot
 
 Element = Any
 
@@ -108,18 +110,24 @@ class _XmlRows(Rows):
         self._elements = elements
         self.places = range(1, len(elements) + 1)
         self.rejected = {}
-        self._pairs: list[dict[str, Any]] = [{}] * len(elements)
-        if pivot := wanted.pivot:
-            self._pairs = [
-                {
-                    _field(pair, pivot.name): _field(pair, pivot.value)
-                    for pair in _evaluate(element, pivot.list)
-                }
-                for element in elements
-            ]
+        pivot = wanted.pivot
+        self._pairs = (
+            [self._pivoted(at, pivot, wanted.fields) for at in range(len(elements))] if pivot else []
+        )
+
+    def _pivoted(self, at: int, pivot: Pivot, fields: Sequence[str]) -> dict[str, Any]:
+        pairs: dict[str, Any] = {}
+        for pair in _evaluate(self._elements[at], pivot.list):
+            if isinstance(pair, str):
+                raise PageError(f'"{pivot.list}" finds text, and `pivot.list` needs elements.')
+            name, value = _field(pair, pivot.name), _field(pair, pivot.value)
+            if pairs.setdefault(name, value) != value and name in fields:
+                self.rejected[at] = f'"{name}" is in the list twice, with different values'
+        return pairs
 
     def cells(self, field: str, *, as_json: bool = False) -> Sequence[Any]:
-        if any(field in pairs for pairs in self._pairs):
+        # A pair's name, like "wind speed", need not be an XPath.
+        if any(field in pairs for pairs in self._pairs) or (self._pairs and check_selector(field, "xml")):
             return [pairs.get(field, ABSENT) for pairs in self._pairs]
         if field.startswith("/") and self._elements:
             return [_field(self._elements[0], field)] * len(self._elements)
