@@ -1,0 +1,5 @@
+columns:
+  field: {from: _field}
+  time: {from: _time, type: time}
+  value: {from: _value}
+key: [field, time]

@@ -1,0 +1,3 @@
+columns:
+  time: {from: timestamp, type: time, zone: UTC}
+  value: {type: float}
