@@ -1,15 +1,14 @@
 """The files in sources/ read recorded answers of their services."""
 
 import re
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from kit import needs
+from manual import ROOT
 
 import gleanery
 
-ROOT = Path(__file__).resolve().parents[2]
 # The recording, and a question whose answer is known from it.
 RECORDED = {
     "weather": (
