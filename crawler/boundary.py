@@ -1,14 +1,14 @@
 """A downloader middleware that sees every hop of a redirect, and keeps secrets at their own origin."""
 
-from typing import Self
+from typing import Any, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
 from crawler.origins import host_of, is_own, is_private
+from crawler.proxy import proxy_of
 from pipelines.source.secrets import Secrets
-from pipelines.source.templates import fill_secrets
 
 CALL = "gleanery_call"
 
@@ -22,13 +22,13 @@ def is_harmless(header: str) -> bool:
 class Boundary:
     def __init__(self, secrets: Secrets, hosts: list[str], proxy: str) -> None:
         self._secrets, self._hosts = secrets, {host.lower() for host in hosts}
-        self._proxy = fill_secrets(proxy, secrets.values)
+        self._proxy = proxy
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        spider = crawler.spider
-        proxy = crawler.settings["GLEANERY_PROXY"]
-        return cls(spider.secrets, spider.source_file.source.hosts, proxy)  # type: ignore[union-attr]
+        spider: Any = crawler.spider
+        proxy = proxy_of(crawler.settings, spider.secrets)
+        return cls(spider.secrets, spider.source_file.source.hosts, proxy)
 
     def process_request(self, request: Request) -> None:
         if self._proxy:
@@ -39,7 +39,7 @@ class Boundary:
             self._check_redirect(request, call.url)
         at_home = is_own(request.url, call.home)
         for name, value in call.headers.items():
-            if is_harmless(name):
+            if is_harmless(name) and self._secrets.hide(value) == value:
                 continue
             # Scrapy has just put the jar's cookies there, in place of any from an earlier hop.
             from_jar = request.headers.get(name) if name == "cookie" else None

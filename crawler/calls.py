@@ -14,7 +14,7 @@ from pipelines.formats.base import excerpt
 from pipelines.source.checks import is_web_address
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets
-from pipelines.source.templates import fill, params_in, secrets_in
+from pipelines.source.templates import fill, fill_secrets, params_in, secrets_in
 from pipelines.source.yaml_file import Plain
 
 FORM = "application/x-www-form-urlencoded"
@@ -53,6 +53,7 @@ class Start:
         self.params = params
         self._source, self._url, self._secrets = source, url, secrets
         self._templates = [url, source.headers, source.body, source.form]
+        self._plain_params = {name: _with_secrets(value, secrets) for name, value in params.items()}
         self._param = (source.next.param if source.next else None) or ""
         self.has_placeholder = self._param in params_in(self._templates)
         self._hosts = {host.lower() for host in source.hosts}
@@ -83,6 +84,9 @@ class Start:
         if extra and (in_query or (source.form is None and not isinstance(source.body, dict))):
             url, extra = _with_query(url, self._param, str(value)), {}
         body, content_type = self._body(value, extra)
+        # As in a browser. Servers ignore the body of a GET, and would answer some other question.
+        if method == "GET" and source.form is not None:
+            url, body, content_type = _with_pairs(url, body), "", ""
         headers = {"content-type": content_type} if content_type else {}
         parts = urlsplit(url)
         if parts.username is not None:
@@ -112,13 +116,18 @@ class Start:
 
     def restore(self, text: str, *, url: bool = False) -> str:
         """Put back the secrets that the server echoed in a link or cursor."""
-        return self._secrets.restore(text, secrets_in(self._templates), url=url) if "${" in text else text
+        if "${" not in text:
+            return text
+        names, login = secrets_in([self._templates, dict(self.params)]), self._source.login
+        if login and is_own(self.address, fill(login.url, {}, self._secrets.values, url=True)):
+            names |= secrets_in(login.model_dump())
+        return self._secrets.restore(text, names & self._secrets.values.keys(), url=url)
 
     def _fill(self, template: str, value: PageValue, *, url: bool = False) -> str:
         return fill(template, self._values(value), self._secrets.values, url=url)
 
     def _values(self, value: PageValue) -> dict[str, str]:
-        return {self._param: "", **self.params, **({} if value is None else {self._param: str(value)})}
+        return {self._param: "", **self._plain_params, **({} if value is None else {self._param: str(value)})}
 
     def _body(self, value: PageValue, extra: Mapping[str, PageValue]) -> tuple[str, str]:
         source = self._source
@@ -159,6 +168,11 @@ def starts_of(source: Source, secrets: Secrets) -> Iterator[Start]:
             yield Start(source, url, dict(params), secrets)
 
 
+def _with_secrets(value: str, secrets: Secrets) -> str:
+    """A value from the command line may look like a secret that the source file does not have."""
+    return fill_secrets(value, secrets.values) if secrets_in(value) <= secrets.values.keys() else value
+
+
 def _kind_of_text(source: Source) -> tuple[str, Any]:
     """Return the type of a body that is written as text, and how a value is escaped in it."""
     from xml.sax.saxutils import escape
@@ -172,6 +186,11 @@ def _kind_of_text(source: Source) -> tuple[str, Any]:
     if FORM in declared or (not declared and re.fullmatch(r"[^\s=]+=\S*", text.strip())):
         return FORM, lambda value: quote(value, safe="")
     return "text/plain; charset=utf-8", str
+
+
+def _with_pairs(url: str, pairs: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(query="&".join(filter(None, (parts.query, pairs)))).geturl()
 
 
 def _with_query(url: str, name: str, value: str) -> str:

@@ -25,7 +25,8 @@ DEFAULTS: dict[str, Any] = {
 # For the spiders made from source files, which report their own failures.
 SOURCE_DEFAULTS: dict[str, Any] = {
     # Many APIs answer Scrapy's preference for HTML with a page that documents them.
-    "DEFAULT_REQUEST_HEADERS": {"Accept": "*/*"},
+    # Of the compressions, gzip is the one that is checked for a missing end.
+    "DEFAULT_REQUEST_HEADERS": {"Accept": "*/*", "Accept-Encoding": "gzip"},
     # On a sensor's page, a refresh means "look again later".
     "METAREFRESH_ENABLED": False,
     "RETRY_GIVE_UP_LOG_LEVEL": "DEBUG",

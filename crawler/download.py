@@ -1,5 +1,7 @@
 """Sends a call through Scrapy's downloader, and puts its failures into words."""
 
+import logging
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +13,12 @@ from crawler.boundary import CALL, is_harmless
 from crawler.calls import Call
 from pipelines.errors import PageError
 from pipelines.formats.base import excerpt
+
+
+def quieten_downloader() -> None:
+    """Its warnings about pages that are too large or cut short would say each failure twice."""
+    for name in ("scrapy.core.downloader.handlers.http11", "scrapy.downloadermiddlewares.httpcompression"):
+        logging.getLogger(name).addFilter(lambda record: record.levelno != logging.WARNING)
 
 
 async def download(crawler: Crawler, call: Call, meta: Mapping[str, Any] | None = None) -> Response:
@@ -44,6 +52,8 @@ def _cause(error: Exception, crawler: Crawler) -> str:
         return f"no whole answer came in {settings.getfloat('DOWNLOAD_TIMEOUT'):g} s (DOWNLOAD_TIMEOUT){via}."
     if isinstance(error, exceptions.ResponseDataLossError):
         return "the answer was cut short."
+    if tunnel := re.search(r"CONNECT tunnel.*'status': (\d+)", text):
+        return f"the proxy refused the connection with {tunnel[1]}."
     if "certificate" in text.lower() or "VerificationError" in text:
         return "the server's certificate is not trusted. For your own authority, set SSL_CERT_FILE."
     if "ConnectionDone" in text or "ConnectionLost" in text:

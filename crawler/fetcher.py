@@ -3,22 +3,21 @@
 from collections.abc import AsyncGenerator, Hashable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from functools import cached_property
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 
-from crawler.boundary import is_harmless
+from crawler.answers import refusal
 from crawler.calls import Call
 from crawler.download import download
 from crawler.link_lists import Link, read_links
-from crawler.origins import host_of, is_own
 from pipelines.errors import PageError
 from pipelines.formats.base import Document, NoRows, excerpt
 from pipelines.formats.html_rows import HtmlDocument
-from pipelines.formats.html_tree import text_of
 from pipelines.page import Page
 from pipelines.reader import Reader
 from pipelines.source.model import Source
@@ -57,6 +56,7 @@ class Fetched:
         except ValueError:
             raise PageError(f'the link "{excerpt(link)}" is no web address.') from None
 
+    @cached_property
     def fingerprint(self) -> Hashable:
         """Equal for pages with the same rows, whatever else on them changed."""
         rows = self.page.rows
@@ -75,6 +75,10 @@ class Fetcher:
         self._reader = Reader(source)
         self._session: Session | None = None
         self.renderer: Renderer | None = None
+        # Pages that need a browser may be listed in JSON, XML or CSV, which it would only wrap in HTML.
+        self._list_may_be_data = bool(
+            source.render and source.follow and not (source.next and source.next.click)
+        )
         if source.login:
             from crawler import login
 
@@ -119,12 +123,24 @@ class Fetcher:
             expired = logins
 
     async def _responses(self, call: Call, is_detail: bool) -> AsyncGenerator[Response]:
+        if self._list_may_be_data and not is_detail:
+            response = await download(self._crawler, call)
+            if not isinstance(response, HtmlResponse):
+                yield response
+                return
+            self._list_may_be_data = response.status != HTTPStatus.OK
         if self.renderer and (self._source.render or not is_detail):
             async with aclosing(self.renderer.responses(call, is_detail=is_detail)) as responses:
                 async for response in responses:
                     yield response
         else:
             yield await download(self._crawler, call)
+
+    def _check_blank(self, page: Page) -> None:
+        """Delimited text may say "no rows" so. Anywhere else, the server's script has died."""
+        if not self._reader.format and ("html" in page.content_type or self._source.rows.path):
+            raise PageError("the page is empty.")
+        page.notes.append("a page was empty")
 
     def _read(self, fetched: Fetched, response: Response) -> Fetched:
         page, reader = fetched.page, self._reader
@@ -135,11 +151,15 @@ class Fetcher:
         try:
             page.body = reader.without_secrets(response.body, self._secrets)
             text = reader.text_of(page)
-            if not 200 <= response.status < 300:
+            if problem := refusal(fetched.call, response, text):
                 page.notes.clear()
-                raise PageError(_refusal(fetched, response, text))
+                raise PageError(problem)
+            if response.status == HTTPStatus.PARTIAL_CONTENT and not self._source.next:
+                page.problem = "the server sent only a part (206). Add `next` to fetch the rest."
             if response.status == HTTPStatus.NO_CONTENT:
                 return fetched
+            if not text or text.isspace():
+                self._check_blank(page)
             is_list = self._source.follow is not None and page.parent is None
             fetched.document = reader.open(page, text, None if is_list else reader.format)
             if is_list:
@@ -152,12 +172,3 @@ class Fetcher:
                 isinstance(error, NoRows) or not response.body.strip(),
             )
         return fetched
-
-
-def _refusal(fetched: Fetched, response: Response, text: str) -> str:
-    phrase = next((f" {status.phrase}" for status in HTTPStatus if status == response.status), "")
-    cause = f"the server answered {response.status}{phrase}"
-    if not is_own(response.url, fetched.call.home) and not all(map(is_harmless, fetched.call.headers)):
-        cause += f" at {host_of(response.url)}, another origin, which is not sent `headers`"
-    said = excerpt(text_of(HtmlDocument(text[:20_000]).root) if text.lstrip().startswith("<") else text)
-    return f"{cause}: {said}" if said else f"{cause}."

@@ -46,7 +46,7 @@ def read_links(page: Page, document: Document, source: Source, parent_fields: Se
 
 def _anchors(document: HtmlDocument, css: str) -> list[Link]:
     found = (match if isinstance(match, str) else link_of(match) for match in select(document.root, css))
-    if links := [Link(str(target), {}) for target in found if target]:
+    if links := [Link(str(target), {}) for target in dict.fromkeys(found) if target]:
         return links
     raise NoRows(f'no link matches "{css}" in `follow.link`.')
 

@@ -4,6 +4,7 @@ import asyncio
 import glob
 import re
 from collections.abc import AsyncGenerator, Iterator, Mapping
+from os.path import expanduser
 from pathlib import Path
 
 from pipelines.errors import PageError
@@ -24,7 +25,7 @@ class LocalFiles:
         seen: set[tuple[str, ...]] = set()
         for template in self._source.files:
             for params in self._source.param_sets():
-                pattern = str(Path(fill(template, params, self._secrets.values)).expanduser())
+                pattern = str(Path(expanduser(fill(template, params, self._secrets.values))))  # noqa: PTH111
                 names = sorted(self._matches(pattern), key=_natural)
                 if not names:
                     yield self._nothing(pattern, params)

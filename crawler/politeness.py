@@ -1,11 +1,13 @@
-"""How long to wait between two requests to a host."""
+"""What robots.txt allows, and how long to wait between two requests to a host."""
 
 import logging
-from typing import Any, Self
+from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
 from scrapy.exceptions import IgnoreRequest
+from scrapy.robotstxt import RobotParser
 from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.origins import is_loopback
@@ -36,7 +38,7 @@ class Pace:
             self._fix(host, self._least)
         request.meta["autothrottle_dont_adjust_delay"] = host in self._fixed
 
-    def _robots_parsed(self, robotparser: Any, request: Request) -> None:
+    def _robots_parsed(self, robotparser: RobotParser, request: Request) -> None:
         host = urlparse_cached(request).hostname or ""
         agent = self._crawler.settings["ROBOTSTXT_USER_AGENT"] or self._crawler.settings["USER_AGENT"]
         if delay := robotparser.crawl_delay(agent):
@@ -52,9 +54,12 @@ class Pace:
             downloader.slots[host].delay = delay
 
 
-class QuietRobots:
-    """When robots.txt cannot be reached, nor can the page, whose failure is told without a traceback."""
+class Robots(RobotsTxtMiddleware):
+    async def robot_parser(self, request: Request) -> RobotParser | None:
+        """Of several requests that wait for one robots.txt, Scrapy gives the rules to the first alone."""
+        return await super().robot_parser(request) or await super().robot_parser(request)
 
     def process_exception(self, request: Request, exception: Exception) -> None:
+        """When robots.txt cannot be reached, nor can the page, whose failure is told without a traceback."""
         if urlparse_cached(request).path == "/robots.txt" and request.meta.get("dont_obey_robotstxt"):
             raise IgnoreRequest from exception

@@ -15,9 +15,9 @@ from crawler.browser import BrowserOptions, BrowserPool, Visit, find_browser
 from crawler.calls import Call
 from crawler.download import download
 from crawler.origins import host_of, is_own, origin_of
+from crawler.proxy import proxy_of
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets
-from pipelines.source.templates import fill_secrets
 
 _TAB = "gleanery_tab"
 _NO_MORE = "no more pages"
@@ -76,7 +76,7 @@ class Renderer:
             size=self.size,
             user_agent=settings["USER_AGENT"],
             timeout=settings.getfloat("DOWNLOAD_TIMEOUT"),
-            proxy=fill_secrets(settings["GLEANERY_PROXY"], self._secrets.values) or from_environment,
+            proxy=proxy_of(settings, self._secrets) or from_environment,
             verify_certificates=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
             max_bytes=settings.getint("DOWNLOAD_MAXSIZE"),
         )

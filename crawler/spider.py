@@ -8,9 +8,12 @@ from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
+from crawler.cookies import use_bundled_suffix_list
 from crawler.defaults import DEFAULTS, NO_HANDLERS, SOURCE_DEFAULTS
+from crawler.download import quieten_downloader
 from crawler.local_files import LocalFiles
 from crawler.log_secrets import hide_in_logs
+from crawler.proxy import proxy_of
 from crawler.web import Web
 from pipelines.item_pipeline import PagePipeline
 from pipelines.page import Page
@@ -20,8 +23,11 @@ from pipelines.source.settings import OWN_DEFAULTS, scrapy_settings
 
 _SPIDER_PRIORITY = SETTINGS_PRIORITIES["spider"]
 _MIDDLEWARES = {
-    "crawler.politeness.QuietRobots": 110,
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+    "crawler.politeness.Robots": 100,
     "crawler.politeness.Pace": 120,
+    # Sees an answer before it is decompressed.
+    "crawler.answers.WholeGzip": 595,
     # After the cookies and before the proxy.
     "crawler.boundary.Boundary": 720,
 }
@@ -63,6 +69,12 @@ class SourceSpider(Spider):
         source = file.with_params(params)
         spider.secrets = file.secrets()
         hide_in_logs(spider.secrets)
+        quieten_downloader()
+        use_bundled_suffix_list()
+        try:
+            proxy_of(settings, spider.secrets)
+        except ValueError as error:
+            raise file.mistake(("settings", "proxy"), str(error)) from None
         if source.files:
             spider._origin = LocalFiles(
                 source, file.folder, spider.secrets, settings.getint("DOWNLOAD_MAXSIZE")
@@ -75,14 +87,12 @@ class SourceSpider(Spider):
 
     async def start(self) -> AsyncIterator[Page]:
         source, store = self.source_file.source, self.crawler.get_item_pipeline(PagePipeline)
+        if store is None:
+            yield await self._page_to_preview()
+            return
         count = 0
         async with aclosing(self._origin.pages()) as pages:
             async for page in pages:
-                if store is None:
-                    if page.rows or page.problem or not source.follow or page.parent is not None:
-                        yield page
-                        return
-                    continue
                 count += 1
                 if count == source.max_pages:
                     page.notes.append("reached `max_pages`")
@@ -90,6 +100,14 @@ class SourceSpider(Spider):
                 await store.room()
                 if count == source.max_pages or store.writer.has_failed:
                     return
+
+    async def _page_to_preview(self) -> Page:
+        """Return the first page that is more than a list of links, or else the last list."""
+        async with aclosing(self._origin.pages()) as pages:
+            async for page in pages:
+                if page.problem or not self.source_file.source.follow or page.parent is not None:
+                    break
+        return page
 
 
 def spider_for(file: SourceFile) -> type[SourceSpider]:

@@ -62,7 +62,9 @@ class Web:
             return self._fetcher.each(start.call())
         if paging.click:
             return self._clicked(start, paging.click)
-        return (Counter if paging.counts else Pointers)(paging, start, self._fetcher).pages()
+        if paging.counts:
+            return Counter(paging, self._source.rows, start, self._fetcher).pages()
+        return Pointers(paging, start, self._fetcher).pages()
 
     async def _clicked(self, start: Start, button: str) -> AsyncGenerator[Fetched]:
         is_first = True

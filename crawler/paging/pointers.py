@@ -13,6 +13,8 @@ from pipelines.formats.json_text import Number
 from pipelines.source.sections import Next
 
 MAX_EMPTY_PAGES = 1_000
+# The last cursor of some servers, and an ordinary one of others.
+_END_MARKS = ("0", "-1")
 
 _LINK = re.compile(r'<([^>]*)>((?:[^,"]|"[^"]*")*)')
 _RELATION = re.compile(r'(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;]*))')
@@ -25,12 +27,19 @@ class Pointers:
         self._first_names: set[str] = set()
         self._longest = self._empty_pages = 0
         self._last_rows: Hashable = None
+        self._may_have_ended = False
 
     async def pages(self) -> AsyncGenerator[Fetched]:
         call: Call | None = self._start.call()
+        first_rows: Hashable = None
         while call:
             self._visited.add(_identity(call))
             fetched = await self._fetcher.one(call)
+            if self._may_have_ended and (
+                fetched.page.status in (400, 404, 422) or fetched.fingerprint == first_rows
+            ):
+                return
+            first_rows = first_rows or fetched.fingerprint
             try:
                 call = self._following(fetched)
             except PageError as error:
@@ -50,8 +59,11 @@ class Pointers:
         if self._empty_pages >= MAX_EMPTY_PAGES:
             raise PageError(f"{MAX_EMPTY_PAGES:,} pages in a row had no rows, and each pointed to another.")
         call = self._call(fetched, pointer)
+        self._may_have_ended = pointer in _END_MARKS
         if _identity(call) not in self._visited:
             return call
+        if self._may_have_ended and _identity(call) != _identity(fetched.call):
+            return None
         if _identity(call) != _identity(fetched.call):
             raise PageError("the pages go in a circle: this one points back to an earlier one.")
         # A feed ends with an empty page that points to itself.
@@ -60,7 +72,7 @@ class Pointers:
         ):
             return None
         # A cursor that names a search on the server stays the same while the rows change.
-        rows, self._last_rows = self._last_rows, fetched.fingerprint()
+        rows, self._last_rows = self._last_rows, fetched.fingerprint
         if self._paging.param and rows != self._last_rows and self._last_rows not in self._visited:
             self._visited.add(self._last_rows)
             return call
@@ -81,6 +93,9 @@ class Pointers:
     def _pointer(self, fetched: Fetched) -> str | None:
         paging, is_first = self._paging, len(self._visited) == 1
         if paging.header:
+            assert fetched.response
+            if paging.header not in fetched.response.headers:
+                self._note_if_first(fetched, f"header {paging.header}")
             return _in_header(fetched, paging.header)
         path, document = paging.link or paging.cursor or "", fetched.document
         if document is None:
@@ -91,14 +106,20 @@ class Pointers:
         if found is ABSENT:
             if other := self._look_alike(document, path):
                 raise PageError(f'there is no "{path}" for `next`. Did you mean "{other}"?')
-            if is_first and fetched.count:
-                fetched.page.notes.append(
-                    f'a first page has no "{path}" for `next`, so it was taken for the last'
-                )
+            self._note_if_first(fetched, f'"{path}"')
             return None
+        if found is None and isinstance(document, HtmlDocument):
+            self._note_if_first(fetched, f'link in "{path}"')
         if found is not None and not isinstance(found, str):
             raise PageError(f'"{path}" in `next` is neither a link nor a cursor.')
         return found
+
+    def _note_if_first(self, fetched: Fetched, lacking: str) -> None:
+        """A mistake in `next` looks just like a source with one page."""
+        if len(self._visited) == 1 and fetched.count:
+            fetched.page.notes.append(
+                f"a first page has no {lacking} for `next`, so it was taken for the last"
+            )
 
     def _look_alike(self, document: Document, path: str) -> str | None:
         """Return what points to a next page under a name like the one in `next`."""

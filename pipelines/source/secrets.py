@@ -4,7 +4,7 @@ import html
 import json
 import re
 from collections.abc import Collection, Mapping
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote
 
 # From this length on, a secret is replaced wherever it stands. A shorter one could be part of a reading.
 _UNMISTAKABLE = 12
@@ -15,7 +15,7 @@ class Secrets:
     def __init__(self, values: Mapping[str, str]) -> None:
         self.values: dict[str, str] = {}
         self._received: dict[str, str] = {}
-        self._rules: list[tuple[bytes, re.Pattern[bytes], bytes]] = []
+        self._rules: list[tuple[int, bytes, re.Pattern[bytes], bytes]] = []
         for name, value in values.items():
             self.values[name] = value
             self._learn(name, value)
@@ -27,20 +27,15 @@ class Secrets:
             self._learn(name, value)
 
     def _learn(self, name: str, value: str) -> None:
-        in_json = json.dumps(value)[1:-1]
-        in_url = quote(value, safe="", errors="surrogateescape")
-        spellings = {value, in_json, in_json.replace("/", "\\/"), html.escape(value), in_url}
-        spellings |= {in_url.replace("%2F", "/"), quote_plus(value, errors="surrogateescape")}
-        spellings.add(re.sub(r"%..", lambda escape: escape[0].lower(), in_url))
-        for spelling in spellings:
-            text = spelling.encode(errors="surrogateescape")
-            pattern = re.compile(_surroundings(value) % re.escape(text))
-            self._rules.append((text, pattern, b"${%s}" % name.encode()))
-        self._rules.sort(key=lambda rule: -len(rule[0]))
+        # Looking for a part that no escaping changes is far quicker than trying the pattern.
+        plain_part = max(re.findall(r"[A-Za-z0-9]*", value), key=len).encode()
+        pattern = re.compile(_surroundings(value) % b"".join(map(_spellings, value)))
+        self._rules.append((len(value), plain_part, pattern, b"${%s}" % name.encode()))
+        self._rules.sort(key=lambda rule: -rule[0])
 
     def hide_in_bytes(self, data: bytes) -> bytes:
-        for text, pattern, placeholder in self._rules:
-            if text in data:
+        for _, plain_part, pattern, placeholder in self._rules:
+            if plain_part in data:
                 data = pattern.sub(placeholder, data)
         return data
 
@@ -70,10 +65,24 @@ class Secrets:
         return re.sub(r"\$\{(\w+)\}", value, text)
 
 
+def _spellings(character: str) -> bytes:
+    """Return a pattern for the character in a URL, JSON or HTML. Servers differ in which ones they escape."""
+    plain = character.encode(errors="surrogateescape")
+    if plain.isalnum():
+        return plain
+    code, in_url = ord(character), "".join(f"%{byte:02x}" for byte in plain)
+    escapes = [in_url, in_url.replace("%", "%25"), json.dumps(character)[1:-1], f"\\u{code:04x}"]
+    escapes += [html.escape(character), f"&#{code};", f"&#{code:03};", f"&#x{code:x};"]
+    escapes += {"/": ["\\/"], " ": ["+"], "'": ["&apos;"]}.get(character, [])
+    # Without repeats, which would multiply the ways to fail.
+    patterns = [re.escape(text.encode()) for text in dict.fromkeys(escapes) if text != character]
+    return b"(?:(?i:%s)|%s)" % (b"|".join(patterns), re.escape(plain))
+
+
 def _surroundings(secret: str) -> bytes:
     if len(secret) >= _UNMISTAKABLE and not secret.isdecimal():
         return b"%s"
     if len(secret) >= _SHORTEST_WORD and not re.fullmatch(r"[\d.+-]+", secret):
-        return rb"(?<![A-Za-z0-9])%s(?![A-Za-z0-9])"
+        return rb"(?:(?<![A-Za-z0-9])|(?<=%%[0-9A-Fa-f]{2})|(?<=\\u00..))%s(?![A-Za-z0-9])"
     # Indistinguishable from data, except as a parameter's value or a URL's password.
     return rb"(?:(?<==)|(?<=:)(?=[^\s@/\",]+@))%s(?![\w.])"

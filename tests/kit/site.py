@@ -1,7 +1,10 @@
 """A web site on loopback that records what it is asked."""
 
 import json
+import select
+import socket
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -54,10 +57,15 @@ class Reply:
 class Site:
     """`site["/path"]` is a Reply, a body, or a function from an Asked to either."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self._routes, self.log = {}, []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.port = self._server.server_port
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
+        # As a proxy, it answers plain requests itself, and joins every CONNECT to this site.
+        self.tunnel_to = None
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def __setitem__(self, path, answer):
@@ -99,7 +107,24 @@ class Site:
 
             do_POST = do_GET
 
+            def do_CONNECT(self):
+                site.log.append(Asked(self.command, self.path, self.headers, b""))
+                self.send_response(200 if site.tunnel_to else 407)
+                self.end_headers()
+                self.close_connection = True
+                if site.tunnel_to:
+                    _relay(self.connection, site.tunnel_to.port)
+
             def log_message(self, *_):
                 pass
 
         return Handler
+
+
+def _relay(client, port):
+    with socket.create_connection(("127.0.0.1", port)) as server, suppress(OSError):
+        while True:
+            for ready in select.select([client, server], [], [])[0]:
+                if not (data := ready.recv(65536)):
+                    return
+                (server if ready is client else client).sendall(data)
