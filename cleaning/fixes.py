@@ -68,7 +68,7 @@ def regex_fix(pattern: str, replacement: str) -> Fix:
     groups = {*names, *map(str, range(len(names) + 1))}
 
     def reference(match: re.Match[str]) -> str:
-        group = match[1] or match[2]
+        group = match[match.lastindex] if match.lastindex else None
         if group is None:
             return "$$"
         if group not in groups:
@@ -76,7 +76,7 @@ def regex_fix(pattern: str, replacement: str) -> Fix:
         return f"${{{group}}}"
 
     # Braces everywhere: the regex engine reads "$1x" as a group called "1x", which is empty.
-    template = re.sub(r"[$\\](\d+)|\$\{(\w+)\}|\$\$?", reference, replacement)
+    template = re.sub(r"[$\\](\d+)|\$\{(\w+)\}|\\g<(\w+)>|\$([^\W\d]\w*)|\$\$?", reference, replacement)
     # The group keeps polars from taking a plain pattern, and so its replacement, literally.
     return Fix(f"pattern {pattern}", lambda text: text.str.replace_all(f"(?:{pattern})", template))
 

@@ -15,10 +15,12 @@ _WRITTEN_ZONE = r"(?:UTC|GMT)?[+-]\d{1,2}(?::?\d\d)?|[A-Za-z]{1,5}"
 _ISO = (
     r"^(?<date>\d{4}-\d\d-\d\d|\d{8})"
     r"(?:(?:[Tt]|\s+)(?<hour>\d\d?)(?::?(?<minute>\d\d)(?::?(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?)?)?"
-    rf"\s*(?<zone>{_WRITTEN_ZONE})?$"
-)
+    rf"\s*(?<zone>{_WRITTEN_ZONE})?(?:\[[\w/+-]+\])?$"
+).replace(r"\d", "[0-9]")  # \d takes the digits of every script, and a cast reads only these
 _DIRECTIVE = re.compile(r"%[-_.:#]*\d?(.)")
 _KNOWN_DIRECTIVES = set("YymdejbBhaAHkIlMSfpPzZFTRD%")
+_DIGITS = {"%Y": 4, "%j": 3, **dict.fromkeys(("%y", "%m", "%d", "%H", "%I", "%M", "%S"), 2)}
+_UNSEPARATED = re.compile(f"(?:{'|'.join(_DIGITS)}){{2,}}")
 _VALID_TIMES = (datetime(1000, 1, 1), datetime(9999, 12, 30))  # noqa: DTZ001
 
 
@@ -27,8 +29,7 @@ def check_format(time_format: str) -> None:
     used = set(_DIRECTIVE.findall(time_format))
     if unknown := used - _KNOWN_DIRECTIVES:
         raise ValueError(f"%{min(unknown)} is not a directive that a time format can have.")
-    has_day = used & set("j") or (used & set("mbBh") and used & set("de"))
-    if not (used & set("FD") or (used & set("Yy") and has_day)):
+    if not (used & set("FD") or (used & set("Yy") and (_has_day(used) or _is_month_or_year(used)))):
         raise ValueError("a time format needs the year, the month (%m) and the day (%d).")
     if used & set("Il") and not used & set("pP"):
         raise ValueError("%I is the 12-hour clock and needs %p. The 24-hour clock is %H.")
@@ -40,6 +41,14 @@ def check_format(time_format: str) -> None:
         _by_pattern(pl.Series(["0"]), time_format)
     except pl.exceptions.PolarsError as error:
         raise ValueError(f"the time format is not valid: {str(error).splitlines()[0]}") from None
+
+
+def _has_day(used: set[str]) -> bool:
+    return "j" in used or bool(used & set("mbBh") and used & set("de"))
+
+
+def _is_month_or_year(used: set[str]) -> bool:
+    return used <= set("YymbBh")
 
 
 def writes_zone(time_format: str) -> bool:
@@ -103,11 +112,12 @@ def _ends_in_utc(time_format: str) -> bool:
 
 def _by_pattern(text: pl.Series, time_format: str) -> pl.DataFrame:
     zone = pl.lit("UTC" if _ends_in_utc(time_format) else None, dtype=pl.String)
-    if directive := re.search(r"\s*(?:%[:#]?[zZ]\s*)+", time_format):
+    if directive := re.search(r"\s*\(?%[:#]?[zZ](?:\s*\(?%[:#]?[zZ])?\)?\s*", time_format):
         # The zone is cut out and read by us: polars would pass over an abbreviation without applying it.
         before = time_format[: directive.start()]
         words_after = len(time_format[directive.end() :].split())
-        written = rf"\s*({_WRITTEN_ZONE})((?:\s+\S+){{{words_after}}})$"
+        name_after = r"(?:\s+\(?[A-Za-z ]+\)?)" if re.search(r"z\s+\(?%Z", directive[0]) else ""
+        written = rf"\s*\(?({_WRITTEN_ZONE})\)?{name_after}((?:\s+\S+){{{words_after}}})$"
         zone = pl.lit(text.str.extract(written))
         text = pl.select(pl.when(zone.is_not_null()).then(text.str.replace(written, "$2"))).to_series()
         time_format = f"{before} {time_format[directive.end() :]}".strip()
@@ -115,6 +125,12 @@ def _by_pattern(text: pl.Series, time_format: str) -> pl.DataFrame:
     if fraction := re.search(r"([,: ])%f", pattern):
         text = text.str.replace(rf"(.*\d){fraction[1]}(\d+)", "${1}.${2}")
         pattern = pattern.replace(fraction[0], "%.f")
+    text = _with_all_digits(text, pattern)
+    if pattern.endswith("%S%f"):
+        # To polars a bare %f counts nanoseconds, and to strptime it is a fraction.
+        whole = _width(_UNSEPARATED.findall(pattern)[-1]) if _UNSEPARATED.search(pattern[-6:]) else 2
+        text = text.str.replace(rf"([0-9]{{{whole}}})([0-9]+)$", "${1}.${2}")
+        pattern = pattern.replace("%S%f", "%S%.f")
     wall = _strptime(text, pattern)
     if "%H" in pattern and wall.null_count() > text.null_count():
         day = _strptime(text + " 00", pattern.replace("%H", "24") + " %H")
@@ -123,8 +139,26 @@ def _by_pattern(text: pl.Series, time_format: str) -> pl.DataFrame:
     return pl.DataFrame({"wall": wall}).with_columns(zone=zone)
 
 
+def _width(directives: str) -> int:
+    return sum(_DIGITS[directive] for directive in re.findall("%.", directives))
+
+
+def _with_all_digits(text: pl.Series, pattern: str) -> pl.Series:
+    """Without separators each digit must be there, or "130" would be read as 13:00."""
+    for run in _UNSEPARATED.finditer(pattern):
+        width = _width(run[0])
+        if run[0].startswith("%H%M") and run.end() == len(pattern):
+            # Loggers write the clock as a number, which drops its leading zeros.
+            text = text.str.replace(r"[0-9]+$", "") + text.str.extract(r"([0-9]+)$").str.zfill(width)
+        text = pl.select(pl.when(text.str.contains(f"[0-9]{{{width}}}")).then(text)).to_series()
+    return text
+
+
 def _strptime(text: pl.Series, pattern: str) -> pl.Series:
     used = set(_DIRECTIVE.findall(pattern))
+    if _is_month_or_year(used):
+        rest = " %d" if used - set("Yy") else " %j"
+        text, pattern = text + " 1", pattern + rest
     if used & set("HkIl") and "M" not in used:
         text, pattern = text + " 00", pattern + " %M"
     return text.str.to_datetime(pattern, time_unit="us", strict=False)

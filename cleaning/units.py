@@ -32,7 +32,8 @@ def _registry() -> Any:
     import pint  # slow to load, and few sources convert
 
     registry: Any = pint.UnitRegistry(non_int_type=Fraction)
-    registry.define("cfs = ft ** 3 / s")
+    for definition in ("cfs = ft ** 3 / s", "ppb = ppm / 1000"):
+        registry.define(definition)
     return registry
 
 

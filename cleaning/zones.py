@@ -44,7 +44,7 @@ ABBREVIATIONS = {
 # Also the usual name of China's time, so a run says how it read it.
 DISPUTED_ABBREVIATION = "CST"
 
-_OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])(\d{1,2})(?::?([0-5]\d))?")
+_OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])(?!\d{3}$)(\d{1,2})(?::?([0-5]\d))?", re.ASCII)
 _QUARTER_HOUR = 900
 _WIDEST_OFFSET = timedelta(hours=15)
 
@@ -69,10 +69,11 @@ def zone_in_data(text: str, abbreviations: Mapping[str, str]) -> Zone | None:
     """Read a zone that came with a row: an abbreviation, an offset, seconds east of UTC, or a name."""
     text = abbreviations.get(text) or ABBREVIATIONS.get(text.upper()) or text
     # "-10800" is seconds; "-0300" and "+1000" are hours and minutes; "+3600" can only be seconds.
+    # "-300" may be minutes, or hours and minutes, so it is not read.
     if (match := _OFFSET.fullmatch(text)) and int(match[2]) <= 14:
         size = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
         return -size if match[1] == "-" else size
-    if re.fullmatch(r"[+-]?\d{1,5}(?:\.0)?", text):
+    if re.fullmatch(r"[+-]?(?:0|\d{4,5})(?:\.0)?", text):
         offset = timedelta(seconds=float(text))
         return offset if float(text) % _QUARTER_HOUR == 0 and abs(offset) < _WIDEST_OFFSET else None
     return text if is_zone_name(text) else None
