@@ -23,6 +23,8 @@ class CsvDocument(Document):
         options = wanted.csv or Csv.model_construct()
         lines, grid = self._lines, Grid()
         if not any(line.strip() for line in islice(lines, options.skip, None)):
+            if wanted.rows.path or wanted.rows.zip:
+                raise NoRows("the page is empty.")
             return grid
         names = wanted.names.given if wanted.names else []
         separators = [options.sep] if options.sep else SEPARATORS
@@ -37,7 +39,7 @@ class CsvDocument(Document):
         written = next(found, (0, [], None))[1] if has_header else []
         header, body = names or written, list(found)
         body = body[options.units or _unit_lines(lines[0], start, body) :]
-        grid.blocks.append(Block(["", *header] if _has_row_numbers(header, body) else header))
+        grid.blocks.append(Block(["", *header] if _has_row_numbers(header, body, lines) else header))
         for line, cells, _ in records(lines[:start], options.skip, separator) if not options.header else ():
             if len(cells) == len(header) and sum(map(starts_with_number, cells)) > len(cells) / 2:
                 grid.add(cells, line, "it stands above the header")
@@ -60,6 +62,8 @@ def _find_header(
     # People count lines from 0 or 1, and skip before or after the header. The names leave no doubt.
     if found := _best_header(lines, range(len(lines))[: first + HEADER_SEARCH_LINES], separators, fields):
         return found
+    if len(lines) == 1:
+        raise NoRows(f"no header names any of {', '.join(fields)}. The page says: {excerpt(lines[0])}")
     names = [excerpt(cell, 40) for line in lines[at : at + 1] for cell in split(line, separator)]
     hint = suggest(fields[0], names, lead=f"Line {at + 1} has") if fields else ""
     raise NoRows(
@@ -98,11 +102,13 @@ def _unit_lines(first_line: str, header_at: int, body: list[Record]) -> int:
     return int(len(widths) > 2 and all(re.fullmatch(r"\d+[sdn]", cell) for cell in widths))
 
 
-def _has_row_numbers(header: list[str], body: list[Record]) -> bool:
-    """Tell whether each row starts with a number that the header leaves out, as R writes them."""
+def _has_row_numbers(header: list[str], body: list[Record], lines: Sequence[str]) -> bool:
+    """Tell whether each row starts with a quoted number that the header leaves out, as R writes them."""
     rows = [cells for _, cells, _ in body[:200] if cells]
     return (
         len(rows) > 2
+        # Without quotes, the cell too many may as well come from a decimal comma.
+        and all(lines[line - 1].startswith('"') for line, cells, _ in body[:200] if cells)
         and all(len(row) == len(header) + 1 and row[0].isdecimal() and len(row[0]) < 10 for row in rows)
         and any(row[-1].strip() for row in rows)
         and all(int(a[0]) + 1 == int(b[0]) for a, b in pairwise(rows))

@@ -3,6 +3,8 @@
 import json
 import re
 
+from lxml.html.defs import tags as HTML_TAGS
+
 from pipelines.errors import PageError
 from pipelines.formats.base import Document
 from pipelines.formats.csv_rows import CsvDocument
@@ -31,7 +33,7 @@ def format_of(text: str, content_type: str, name: str) -> Format:
     label = f"{content_type.partition(';')[0]} {re.sub(r'[.](gz|xz|bz2)$', '', name)}".lower()
     says_csv = "csv" in content_type or label.endswith((".csv", ".tsv"))
     if re.search(r"(?:nd-?json|jsonl|json-seq|json-?lines)\b", label) and not head.startswith("<"):
-        return "jsonl"
+        return "json" if re.match(r"[\[{]\s*[\r\n]|\[\s*\{.*,\s*[\r\n]", head) else "jsonl"
     if head.startswith("{") or (
         head.startswith("[") and not says_csv and re.match(r'\[\s*(?:[\[\]{"\d-]|$)', head)
     ):
@@ -40,10 +42,18 @@ def format_of(text: str, content_type: str, name: str) -> Format:
         says_xml = head.startswith("<?xml") or ("xml" in label and "html" not in label)
         if re.search(r"(?i)<html[\s>]", head):
             return "html"
-        return "html" if not says_xml and ("htm" in label or _HTML_TAG.search(head)) else "xml"
+        return "html" if not says_xml and ("htm" in label or _looks_like_html(head)) else "xml"
     if "json" in content_type or label.endswith(".json"):
         return "json"
+    if not head and not says_csv and label.endswith((".xml", ".htm", ".html")):
+        return "xml"
     return "html" if "htm" in label and _HTML_TAG.search(head) else "csv"
+
+
+def _looks_like_html(head: str) -> bool:
+    """XML may have a <p> or a <body> too, but seldom starts with one of HTML's tags."""
+    first = re.search(r"<(\w[\w:-]*)", head)
+    return bool(first and first[1].lower() in HTML_TAGS and _HTML_TAG.search(head))
 
 
 def _has_several_documents(text: str) -> bool:

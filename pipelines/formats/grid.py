@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -19,8 +20,8 @@ def tidy(name: str) -> str:
 
 
 def _spelling(name: str) -> str:
-    # A header line is often marked as a comment.
-    return tidy(name).lstrip("# ")
+    # A header line is often marked as a comment, and m³ is typed as m3.
+    return unicodedata.normalize("NFKC", tidy(name)).lstrip("# ").replace("^", "")
 
 
 def names_found(cells: Sequence[str], fields: Sequence[str]) -> int:
@@ -46,7 +47,7 @@ def position(header: Sequence[str], name: str) -> int | None:
         if places:
             return places[0]
     spellings = [_spelling(cell) for cell in header]
-    if match := matching_name(name, spellings):
+    if match := matching_name(_spelling(name), spellings):
         return spellings.index(match)
     numbered = _NUMBERED.fullmatch(name)
     return int(numbered[1]) - 1 if numbered and int(numbered[1]) <= len(header) else None

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from lxml import etree
@@ -82,6 +83,8 @@ def _table_rows(found: list[Element], wanted: Wanted) -> TableRows | None:
         for inner in (table.iter("table") if is_whole else [table])
     )
     tables = [Table(element, fields, names) for element in elements]
+    for above, below in pairwise(tables):
+        below.continue_from(above)
     most = max(table.found for table in tables)
     if most <= 0 and found[0].tag == "tr" and not any(field.startswith("column_") for field in fields):
         return None

@@ -46,6 +46,13 @@ class Table:
         while self.first_data_row < len(self.rows) and self._continues_header(self.first_data_row):
             self.first_data_row += 1
 
+    def continue_from(self, above: "Table") -> None:
+        """A header that stays put while the rows scroll is a table of its own, just above theirs."""
+        is_only_header = above.found > 0 and above.first_data_row == len(above.rows)
+        is_only_rows = self.found <= 0 and not self.first_data_row and len(self.header) == len(above.header)
+        if is_only_header and is_only_rows and any(map(starts_with_number, self.rows[0].texts)):
+            self.header, self.found = above.header, above.found
+
     def _continues_header(self, at: int) -> bool:
         """Sub-headings and units stand under the names that were asked for."""
         row = self.rows[at]

@@ -13,7 +13,8 @@ from pipelines.formats.base import ABSENT
 Element = Any
 
 _BREAKS = frozenset(("br", "p", "div", "li", "tr", "td", "th", "dd", "dt", "h1", "h2", "h3", "h4"))
-_NOT_TEXT = frozenset(("script", "style", "template"))
+# Struck-out text is the value from before a correction.
+_NOT_TEXT = frozenset(("script", "style", "template", "s", "del", "strike"))
 
 
 def parse(text: str) -> Element:
@@ -58,7 +59,8 @@ def first_text(element: Element, css: str) -> Any:
         )
     if isinstance(found[0], str):
         return next((text.strip() for text in found if text.strip()), None)
-    return text_of(found[0]) or None
+    inside = found[1:] if found[0] is element else found
+    return text_of((inside or found)[0]) or None
 
 
 def text_of(element: Element, skipping: frozenset[str] = frozenset()) -> str:

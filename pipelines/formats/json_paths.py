@@ -2,6 +2,8 @@
 
 import re
 from functools import cache
+from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 from pipelines.formats.base import ABSENT, matching_name
@@ -27,6 +29,17 @@ def lookup(value: Any, path: str) -> Any:
         if name is not None and (found := lookup(value[name], rest)) is not ABSENT:
             return found
     return ABSENT
+
+
+def lookup_in_all(objects: list[Any], path: str) -> list[Any]:
+    """Do `lookup` in objects of one shape, a step at a time. Raises KeyError or TypeError for any others."""
+    for key, rest in _splits(path):
+        if any(map(dict.__contains__, objects, repeat(key))):
+            found = list(map(itemgetter(key), objects))
+            return lookup_in_all(found, rest) if rest else found
+        if "*" in key:
+            break
+    raise KeyError(path)
 
 
 def last_known(value: Any, path: str) -> tuple[str, list[str]]:

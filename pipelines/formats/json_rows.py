@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
-from operator import itemgetter
 from typing import Any
 
 from pipelines.errors import PageError, suggest
 from pipelines.formats.base import ABSENT, Document, NoRows, Rows, Wanted, excerpt
-from pipelines.formats.json_paths import last_known, leaf_paths, lookup
+from pipelines.formats.json_paths import last_known, leaf_paths, lookup, lookup_in_all
 from pipelines.formats.json_text import DECODER, dumps
 from pipelines.source.sections import Pivot
 
@@ -83,7 +82,8 @@ class JsonDocument(Document):
 def _groups(document: Any, line: int | None, wanted: Wanted) -> list[_Group]:
     path = re.sub(r"^(?:\$(?:\.|$|(?=\[))|/|\.$)", "", wanted.rows.zip or wanted.rows.path)
     steps = _DESCENT.split(path)
-    if len(steps) > 1 and steps[-1] == "" and "[" in steps[-2] and not wanted.rows.zip:
+    # A last [] says no more than that the rows are a list, unless it is the list under each key of a map.
+    if re.search(r"(?<!\*)\[\*?\]\.?$", path) and not wanted.rows.zip:
         steps = steps[:-2]
     try:
         groups = list(_walk(document, steps, _Group([], document, (document,), line=line), wanted))
@@ -170,6 +170,7 @@ def _zipped(found: Any, wanted: Wanted) -> list[Any]:
     if not isinstance(found, dict):
         raise NoRows(f'"{wanted.rows.zip}" is not an object of parallel arrays.')
     arrays = {name: items for name, items in found.items() if isinstance(items, list)}
+    arrays |= {name: items for name in wanted.fields if isinstance(items := lookup(found, name), list)}
     used = {name: len(arrays[name]) for name in wanted.fields if name in arrays}
     lengths = used or {name: len(items) for name, items in arrays.items()}
     if found and not arrays:
@@ -221,6 +222,8 @@ class _JsonRows(Rows):
                 # In a short array there is no telling which cell is the missing one.
                 if len(row) != len(names):
                     self.rejected[at] = f"{len(row)} cells for {len(names)} names"
+                elif row == names:
+                    self.rejected[at] = "it is the header"
                 self._rows[at] = dict(zip(names, row, strict=False))
 
     def _pivoted(self, at: int, row: Any, wanted: Wanted) -> Any:
@@ -238,11 +241,16 @@ class _JsonRows(Rows):
 
     def cells(self, field: str, *, as_json: bool = False) -> Sequence[Any]:
         values = self._values(field)
-        return [v if v is None or v is ABSENT else dumps(v) for v in values] if as_json else values
+        if as_json:
+            return [v if v is None or v is ABSENT else dumps(v) for v in values]
+        # Polars would work out the type of a nested value, which takes minutes if it is deep.
+        if not {list, dict}.isdisjoint(map(type, values)):
+            return [dumps(v) if isinstance(v, list | dict) else v for v in values]
+        return values
 
     def _values(self, field: str) -> list[Any]:
         try:
-            return list(map(itemgetter(field), self._rows))
+            return lookup_in_all(self._rows, field)
         except (KeyError, TypeError):
             pass
         if field.startswith(("/", "../")):
@@ -267,8 +275,10 @@ def _inherited(group: _Group, field: str) -> Any:
     levels = 0
     while field.startswith("../"):
         field, levels = field[3:], levels + 1
-    # With `rows: data.items`, `../x` is looked for in `data`, and then where the path began.
-    for parents in ((*group.ancestors, *group.holders), group.ancestors):
+    # The item of the enclosing list comes first, then the objects on the way down from it. The document,
+    # which `/x` can name, comes last: with `rows: data.items`, `../x` is looked for in `data` first.
+    readings = [group.ancestors, (*group.ancestors, *group.holders)]
+    for parents in readings if levels < len(group.ancestors) else reversed(readings):
         if levels <= len(parents) and (found := lookup(parents[-levels], field)) is not ABSENT:
             return found
     return ABSENT
@@ -279,6 +289,9 @@ def _names_at(group: _Group, path: str) -> list[str]:
     for field in (listed,) if listed.startswith(("/", "../")) else (f"../{listed}", f"/{listed}"):
         if isinstance(found := _inherited(group, field), list):
             names = [lookup(item, name_field) for item in found]
+            if name_field and all(isinstance(name, list) for name in names):
+                # The path runs through the list that `rows` descends, so each item has its own names.
+                return _names_at(group, f"../{name_field}")
             if not all(isinstance(name, str) for name in names):
                 raise PageError(
                     f'"{path}" is not a list of names. For objects, write it like {listed}[].name.'

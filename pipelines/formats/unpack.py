@@ -15,7 +15,7 @@ MAX_UNPACKED_BYTES = 512 * 2**20
 _OPENERS: dict[bytes, Callable[[BytesIO], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\0": lzma.open,
-    b"BZh9": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an xlsx workbook",

@@ -1,6 +1,5 @@
 """The kinds of value that source keys take, each read from YAML's text."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
@@ -9,6 +8,7 @@ from typing import Annotated, Any, Final
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
+from w3lib.encoding import resolve_encoding
 
 from pipelines.errors import suggest
 from pipelines.source.yaml_file import is_null
@@ -109,12 +109,11 @@ def duration(text: Any) -> timedelta:
 
 
 def _check_encoding(name: str) -> None:
-    try:
-        b"0000".decode(codecs.lookup(name).name, errors="replace")
-    except (LookupError, UnicodeError):
-        raise ValueError(f'unknown encoding "{name}". Try utf-8, utf-16, cp1252 or gb18030.') from None
+    # The decoder would pass over a name that browsers do not know, and guess.
+    if not resolve_encoding(name):
+        raise ValueError(f'unknown encoding "{name}". Try utf-8, utf-16, cp1252 or gb18030.')
 
 
 Texts = Annotated[list[str], BeforeValidator(listed)]
 Duration = Annotated[timedelta, BeforeValidator(duration)]
-Encoding = Annotated[str, checked_by(_check_encoding)]
+Encoding = Annotated[str, checked_by(_check_encoding), also_spelt({"utf8sig": "utf-8"})]

@@ -1,5 +1,6 @@
 """YAML read as text, lists and maps, with the line of every key."""
 
+import re
 from collections import ChainMap
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,7 @@ class YamlFile:
             if path.stat().st_size > MAX_BYTES:
                 raise SourceError(f"{self.label}: a source file can be at most 1 MiB.")
             text = decode(path.read_bytes())
+            self._check_spaces(text)
             root: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
         except OSError as error:
             raise SourceError(f"{self.label}: {error.strerror}.") from None
@@ -71,6 +73,12 @@ class YamlFile:
             line = text.count("\n", 0, error.position) + 1
             raise SourceError(f"{self.label}:{line}: not valid YAML: it has a control character.") from None
         return root
+
+    def _check_spaces(self, text: str) -> None:
+        """Text copied from a web page has spaces that look right and are not spaces to YAML."""
+        if odd := re.search(r"(?m)^[ -]*(?:\w+:)?[\xa0\u3000]+[^\s#]", text):
+            line = text.count("\n", 0, odd.start()) + 1
+            raise SourceError(f"{self.label}:{line}: a no-break or wide space. Type an ordinary one.")
 
     def _unfold(self, node: yaml.Node, place: Place) -> Any:
         self._lines.setdefault(place, node.start_mark.line + 1)
