@@ -34,8 +34,7 @@ $(BIN)/pip:
 	$(PIP) install --editable .
 	@touch $@
 
-# A test builds the wheel offline, with this setuptools.
 .venv/.installed-dev: pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing Gleanery and its test tools into .venv. This takes a minute or two."
-	$(PIP) install --editable '.[dev]' 'setuptools>=77'
+	$(PIP) install --editable '.[dev]'
 	@touch .venv/.installed $@

@@ -39,6 +39,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'gleanery' has no attribute {name!r}")
+    import_module("gleanery.shared_names").share("pipelines", "cleaning")
     return getattr(import_module(_HOMES[name]), name)
 
 

@@ -1,9 +1,18 @@
 """Attaches Gleanery to a Scrapy project: `ADDONS = {"gleanery.Addon": 100}`."""
 
+import sys
 from typing import Self
 
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
+
+from gleanery.shared_names import clash, share
+
+# Each comes last, so that it gets what the project's own components let through.
+_COMPONENTS = {
+    "ITEM_PIPELINES": {"pipelines.plain_items.ItemPipeline": 10_000},
+    "DOWNLOADER_MIDDLEWARES": {"pipelines.plain_items.FailedDownloads": 0},
+}
 
 
 class Addon:
@@ -18,12 +27,15 @@ class Addon:
 
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
+        share("pipelines", "cleaning")
+        if path := clash("pipelines") or clash("cleaning"):
+            print(f"{path} hides a module of Gleanery's that has the same name. Rename it.", file=sys.stderr)
+            raise SystemExit(2)
         settings.set("SPIDER_LOADER_CLASS", "gleanery.loader.Loader", "addon")
 
     def update_settings(self, settings: BaseSettings) -> None:
         from pipelines.source.load import SourceFile
 
         if not isinstance(getattr(self._crawler.spider, "source_file", None), SourceFile):
-            # Last, so that it stores what the project's own pipelines let through.
-            pipelines = {"pipelines.plain_items.ItemPipeline": 10_000, **settings.getdict("ITEM_PIPELINES")}
-            settings.set("ITEM_PIPELINES", pipelines, settings.getpriority("ITEM_PIPELINES") or 0)
+            for name, ours in _COMPONENTS.items():
+                settings.set(name, {**ours, **settings.getdict(name)}, settings.getpriority(name) or 0)

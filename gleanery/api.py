@@ -1,12 +1,13 @@
 """The Python API. Each function does what the command of its name does."""
 
 from collections.abc import Mapping
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gleanery.child import crawl_in_child
-from pipelines.errors import SourceError
+from pipelines.errors import GleaneryError, SourceError
 from pipelines.source.folder import Folder
 
 if TYPE_CHECKING:
@@ -14,22 +15,23 @@ if TYPE_CHECKING:
     from pipelines.report import RunReport
 
 Place = str | PathLike[str]
+Params = Mapping[str, str | float | date] | None
 
 
-def run(
-    name: str, *, folder: Place = ".", db: Place | None = None, params: Mapping[str, str] | None = None
-) -> "RunReport":
+def run(name: str, *, folder: Place = ".", db: Place | None = None, params: Params = None) -> "RunReport":
     """Harvest one source. A run that started is reported, not raised: look at `.complete`."""
     settings = {"GLEANERY_DB": _address(db)} if db else {}
     report: RunReport = crawl_in_child(Folder.around(Path(folder)).path, name, _texts(params), settings)
     return report
 
 
-def preview(name: str, *, folder: Place = ".", params: Mapping[str, str] | None = None) -> "Preview":
+def preview(name: str, *, folder: Place = ".", params: Params = None) -> "Preview":
     """Fetch and clean a source's first page, and store nothing."""
     harvest = Folder.around(Path(folder))
     harvest.load(name).require_origin()
-    page: Preview = crawl_in_child(harvest.path, name, _texts(params), {"GLEANERY_PREVIEW": True})
+    # The project's own feeds would be overwritten with nothing.
+    settings = {"GLEANERY_PREVIEW": True, "FEEDS": {}}
+    page: Preview = crawl_in_child(harvest.path, name, _texts(params), settings)
     return page
 
 
@@ -59,5 +61,8 @@ def _address(db: Place) -> str:
     return str(db) if "://" in str(db) else str(Path(db).expanduser().absolute())
 
 
-def _texts(params: Mapping[str, str] | None) -> dict[str, str]:
+def _texts(params: Params) -> dict[str, str]:
+    for name, value in (params or {}).items():
+        if not isinstance(value, str | int | float | date):
+            raise GleaneryError(f'Give "{name}" in `params` one value, not {value!r}.')
     return {name: str(value) for name, value in (params or {}).items()}

@@ -92,13 +92,14 @@ def run(names: Names = None, db: Database = None, param: Params = None) -> None:
 
     folder = Folder.around()
     chosen, codes = list(dict.fromkeys(names or folder.names())), []
+    params = _pairs(param)
     if not chosen:
         raise GleaneryError("There are no source files in sources/ yet.")
     if len(set(chosen) & set(folder.names())) > 1:
         api.check(*(name for name in chosen if name in folder.names()))
     for name in chosen:
         try:
-            codes.append(tell(api.run(name, db=db, params=_pairs(param))))
+            codes.append(tell(api.run(name, db=db, params=params)))
         except GleaneryError as error:
             codes.append(tell(error))
         except Stopped as stop:
@@ -108,10 +109,14 @@ def run(names: Names = None, db: Database = None, param: Params = None) -> None:
 
 
 def _pairs(params: list[str] | None) -> dict[str, str]:
+    values: dict[str, str] = {}
     for pair in params or ():
-        if "=" not in pair:
+        name, equals, value = pair.partition("=")
+        if not equals:
             raise GleaneryError(f'Write --param NAME=VALUE, not "{pair}".')
-    return dict(pair.split("=", 1) for pair in params or ())
+        if values.setdefault(name, value) != value:
+            raise GleaneryError(f'"{name}" is given twice. Several values go in a list in `params`.')
+    return values
 
 
 def main() -> None:

@@ -35,6 +35,11 @@ def crawl_once(process: CrawlerProcessBase, name: str, params: Mapping[str, str]
             crawl.addErrback(lambda failure: failures.append(failure.value))
         process.start()
         if failure := next(filter(None, failures), None):
+            # A source file has no code of the user's that a traceback could point to.
+            if isinstance(failure, ImportError | NameError | ValueError) and hasattr(
+                crawler.spider, "source_file"
+            ):
+                raise GleaneryError(f"{name}: the crawl could not start. Check its settings: {failure}")
             raise failure
     except GleaneryError as error:
         return error
@@ -48,5 +53,5 @@ def _tune_interpreter() -> None:
     gc.freeze()
     gc.set_threshold(100_000, 2, 2)
     gc.enable()
-    # The writer gives up the interpreter at each call into polars or SQLite, and waits this long to regain it.
+    # The writer lets go of the interpreter in each call to polars or SQLite, and waits this long for it.
     sys.setswitchinterval(0.0005)

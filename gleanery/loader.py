@@ -1,10 +1,9 @@
 """Scrapy's spider loader, with a spider for each source file beside the hand-written ones."""
 
-from importlib.util import find_spec
-
 from scrapy import Spider
 from scrapy.spiderloader import SpiderLoader
 
+from gleanery.shared_names import clash, share
 from pipelines.errors import GleaneryError, suggest
 from pipelines.source.folder import Folder
 
@@ -25,10 +24,11 @@ class Loader(SpiderLoader):
             raise GleaneryError(f'There is no source "{spider_name}". {hint}')
         file = folder.load(spider_name)
         file.require_origin()
-        if (package := find_spec("crawler")) and package.origin:
+        share("crawler")
+        if path := clash("crawler"):
             raise GleaneryError(
-                f"{package.origin} hides Gleanery's own package `crawler`, which fetches for source files. "
-                "Keep them in a folder of their own: `gleanery init DIR`."
+                f"{path} hides a module of Gleanery's that has the same name. "
+                "Rename it, or keep source files in a folder of their own: `gleanery init DIR`."
             )
         from crawler.spider import spider_for
 

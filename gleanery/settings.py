@@ -1,7 +1,11 @@
 """The Scrapy settings of a harvest folder."""
 
-from crawler.defaults import DEFAULTS as _DEFAULTS
-from pipelines.source.folder import Folder as _Folder
+from gleanery.shared_names import share as _share
+
+_share("crawler", "pipelines", "cleaning")
+
+from crawler.defaults import DEFAULTS as _DEFAULTS  # noqa: E402
+from pipelines.source.folder import Folder as _Folder  # noqa: E402
 
 globals().update(_DEFAULTS)
 

@@ -13,6 +13,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.asyncio import is_asyncio_available
 
 from pipelines.errors import GleaneryError
+from pipelines.feeds import check_feeds, finish_feeds
 from pipelines.page import Page
 from pipelines.run import Run
 from pipelines.source.folder import Folder
@@ -23,7 +24,7 @@ from pipelines.writer import Writer
 # Sent with `report`, a RunReport.
 run_finished = object()
 
-_PLANNED_ENDS = ("finished", "closespider_itemcount", "closespider_pagecount")
+_PLANNED_ENDS = ("closespider_itemcount", "closespider_pagecount")
 
 
 def database_of(settings: BaseSettings) -> Path:
@@ -44,6 +45,8 @@ class StoringPipeline:
                 "Gleanery needs Scrapy's default, the asyncio reactor. Remove TWISTED_REACTOR."
             )
         self.crawler = crawler
+        if crawler.settings.getdict("FEEDS"):
+            check_feeds(crawler)
         self.run = Run(database_of(crawler.settings), name, file, keep_keys=keep_keys)
         self._room = asyncio.Event()
         self._shows_progress = sys.stderr.isatty()
@@ -72,6 +75,10 @@ class StoringPipeline:
         if self._shows_progress:
             self._shows_progress = False
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        if self.crawler.settings.getdict("FEEDS") and (
+            problem := await finish_feeds(self.crawler, self.run.rows_seen())
+        ):
+            self.run.remarks.problem(problem)
 
     def _writer_changed(self) -> None:
         self._room.set()
@@ -90,7 +97,9 @@ class StoringPipeline:
     def _spider_closed(self, reason: str) -> None:
         if reason == "shutdown":
             self.run.remarks.problem("stopped by a signal. What was fetched is stored.")
-        elif reason not in (*_PLANNED_ENDS, "storing_failed"):
+        elif reason in _PLANNED_ENDS:
+            self.run.remarks.note(f"reached {reason.upper()}")
+        elif reason not in ("finished", "storing_failed", "start_error"):
             self.run.remarks.problem(f'the spider was closed early: "{reason}".')
         report = self.run.finish(interrupted=reason == "shutdown")
         self.crawler.signals.send_catch_log(run_finished, report=report)
@@ -108,11 +117,3 @@ class PagePipeline(StoringPipeline):
         self.writer.put(page)
         # Feeds and other pipelines expect rows, which exist only once pages are merged.
         raise DropItem("handed to the writer", log_level="DEBUG")
-
-    async def close_spider(self) -> None:
-        await super().close_spider()
-        if self.crawler.settings.getdict("FEEDS"):
-            from pipelines.feeds import export_rows
-
-            if problem := export_rows(self.crawler, self.run.rows_seen()):
-                self.run.remarks.problem(problem)

@@ -7,8 +7,9 @@ from decimal import Decimal
 from typing import Any, Self
 
 from itemadapter import ItemAdapter, is_item
+from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
+from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.utils.spider import DefaultSpider
 
 from cleaning.columns import ColumnType
@@ -25,13 +26,29 @@ PAGE_ITEMS = 5_000
 PAGE_SECONDS = 0.5
 
 _LARGEST_EXACT_FLOAT = 2**53
+_FAILED = "gleanery/failed_downloads"
 # Scrapy's counts of requests that led nowhere. A spider that handles a status itself is not counted.
 _LOSSES = {
     "httperror/response_ignored_count": "had an error status",
-    "retry/max_reached": "failed on every try",
+    _FAILED: "failed to download",
     "robotstxt/forbidden": "were forbidden by robots.txt",
     "urllength/request_ignored_count": "had too long an address",
 }
+
+
+class FailedDownloads:
+    """A downloader middleware that counts the failures which no retry made good."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._stats = crawler.stats
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if not isinstance(exception, IgnoreRequest) and not request.url.endswith("/robots.txt"):
+            self._stats.inc_value(_FAILED)
 
 
 class ItemPipeline(StoringPipeline):

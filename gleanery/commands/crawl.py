@@ -3,11 +3,22 @@
 import argparse
 
 from scrapy.commands import crawl as stock
+from scrapy.exceptions import UsageError
 
-from gleanery.commands import is_attached
+from gleanery.commands import is_attached, require_project
 
 
 class Command(stock.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        require_project("crawl")
+        assert self.settings is not None
+        values = dict(pair.partition("=")[::2] for pair in opts.spargs)
+        if is_attached(self.settings) and len(values) < len(set(opts.spargs)):
+            raise UsageError(
+                "-a gives a name twice. Several values go in a list in `params`.", print_help=False
+            )
+        super().process_options(args, opts)
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.crawler_process
         settings = self.crawler_process.settings

@@ -5,11 +5,12 @@ import argparse
 from scrapy.commands import list as stock
 
 from gleanery.addon import Addon
-from gleanery.commands import is_attached
+from gleanery.commands import is_attached, require_project
 
 
 class Command(stock.Command):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        require_project("list")
         assert self.settings is not None
         if is_attached(self.settings):
             Addon.update_pre_crawler_settings(self.settings)

@@ -91,6 +91,10 @@ class Site:
             protocol_version = "HTTP/1.1"
             disable_nagle_algorithm = True
 
+            def handle(self):
+                with suppress(ConnectionError):  # a crawl that was stopped
+                    super().handle()
+
             def do_GET(self):
                 sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 reply = site._answer(Asked(self.command, self.path, self.headers, sent))
