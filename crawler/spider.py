@@ -8,6 +8,7 @@ from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
+from crawler.closing import is_closing, keep_closing
 from crawler.cookies import use_bundled_suffix_list
 from crawler.defaults import DEFAULTS, NO_HANDLERS, SOURCE_DEFAULTS
 from crawler.download import quieten_downloader
@@ -20,6 +21,7 @@ from pipelines.page import Page
 from pipelines.source.load import SourceFile
 from pipelines.source.secrets import Secrets
 from pipelines.source.settings import OWN_DEFAULTS, scrapy_settings
+from pipelines.source.templates import secrets_in
 
 _SPIDER_PRIORITY = SETTINGS_PRIORITIES["spider"]
 _MIDDLEWARES = {
@@ -30,6 +32,11 @@ _MIDDLEWARES = {
     "crawler.answers.WholeGzip": 595,
     # After the cookies and before the proxy.
     "crawler.boundary.Boundary": 720,
+}
+# Importing them only to find that they are switched off takes a fifth of a second.
+_CONSOLES = {
+    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
+    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
 }
 
 
@@ -52,6 +59,7 @@ class SourceSpider(Spider):
         components: dict[str, dict[Any, Any]] = {
             "DOWNLOAD_HANDLERS": NO_HANDLERS | browser,
             "DOWNLOADER_MIDDLEWARES": _MIDDLEWARES,
+            "EXTENSIONS": {path: None for key, path in _CONSOLES.items() if not settings.getbool(key)},
             "ITEM_PIPELINES": {"pipelines.preview.PreviewPipeline" if is_preview else PagePipeline: 0},
             "FEED_EXPORTERS": {"csv": "pipelines.feeds.SafeCsvExporter"},
         }
@@ -71,10 +79,7 @@ class SourceSpider(Spider):
         hide_in_logs(spider.secrets)
         quieten_downloader()
         use_bundled_suffix_list()
-        try:
-            proxy_of(settings, spider.secrets)
-        except ValueError as error:
-            raise file.mistake(("settings", "proxy"), str(error)) from None
+        _check_settings(file, settings, spider.secrets)
         if source.files:
             spider._origin = LocalFiles(
                 source, file.folder, spider.secrets, settings.getint("DOWNLOAD_MAXSIZE")
@@ -87,6 +92,7 @@ class SourceSpider(Spider):
 
     async def start(self) -> AsyncIterator[Page]:
         source, store = self.source_file.source, self.crawler.get_item_pipeline(PagePipeline)
+        keep_closing(self.crawler)
         if store is None:
             yield await self._page_to_preview()
             return
@@ -98,7 +104,7 @@ class SourceSpider(Spider):
                     page.notes.append("reached `max_pages`")
                 yield page
                 await store.room()
-                if count == source.max_pages or store.writer.has_failed:
+                if count == source.max_pages or store.writer.has_failed or is_closing(self.crawler):
                     return
 
     async def _page_to_preview(self) -> Page:
@@ -108,6 +114,16 @@ class SourceSpider(Spider):
                 if page.problem or not self.source_file.source.follow or page.parent is not None:
                     break
         return page
+
+
+def _check_settings(file: SourceFile, settings: BaseSettings, secrets: Secrets) -> None:
+    for key, value in file.source.settings.items():
+        if secrets_in(value) and key not in ("proxy", "GLEANERY_PROXY"):
+            raise file.mistake(("settings", key), "of the settings, only `proxy` can hold a secret.")
+    try:
+        proxy_of(settings, secrets)
+    except ValueError as error:
+        raise file.mistake(("settings", "proxy"), str(error)) from None
 
 
 def spider_for(file: SourceFile) -> type[SourceSpider]:

@@ -39,6 +39,8 @@ class Batch:
     rejected: pl.DataFrame = field(default_factory=REJECTED.to_frame)
     drift: dict[int, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # By column, the cells of good rows that became NULL because they could not be read.
+    unread: dict[str, int] = field(default_factory=dict)
 
     @property
     def seen(self) -> int:
@@ -90,6 +92,11 @@ class Cleaner:
             batch.rows = rows.with_columns(*times, _flags=_flag_text(flags)).filter(is_good)
             batch.changes = _changes(columns)
             batch.notes = self._notes(columns)
+            batch.unread = {
+                name: int((column.flags.is_in(UNREAD) & is_good).sum())
+                for name, column in columns.items()
+                if column.flags.count()
+            }
             for index, cause in sorted(causes.items()):
                 page = layout.page_of(index)
                 origin, at = layout.filled[page].origin, index - layout.starts[page]

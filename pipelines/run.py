@@ -1,5 +1,6 @@
 """One run of one source: pages in, clean rows stored, a report out."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -9,7 +10,7 @@ import polars as pl
 from pipelines.clean import Batch, Cleaner
 from pipelines.errors import StoreError
 from pipelines.page import Page
-from pipelines.report import Remarks, RunReport
+from pipelines.report import Remarks, RunReport, plural
 from pipelines.source.load import SourceFile
 from pipelines.source.model import Source
 from pipelines.store.source_store import Misfit, SourceStore
@@ -29,6 +30,7 @@ class Run:
         self._cleaner = Cleaner(file.source) if file else None
         self._keys: list[pl.DataFrame] | None = [] if keep_keys else None
         self._first_rejection: str | None = None
+        self._unread: Counter[str] = Counter()
 
     def widen(self, source: Source) -> None:
         self.store.widen(source)
@@ -45,6 +47,7 @@ class Run:
             self.remarks.note(*page.notes)
         self.remarks.note(*batch.notes)
         keys = self.store.write(batch)
+        self._unread += Counter(batch.unread)
         if self._keys is not None and keys is not None:
             self._keys.append(keys)
         if not self._first_rejection:
@@ -64,6 +67,9 @@ class Run:
         except StoreError as error:
             self.remarks.problem(str(error))
             status = "incomplete"
+        if self._unread:
+            cells, columns = plural(self._unread.total(), "unreadable cell"), ", ".join(sorted(self._unread))
+            self.remarks.note(f"{cells} emptied in {columns}")
         if self._first_rejection:
             self.remarks.note(f"gleanery_removed has the rejected rows (first: {self._first_rejection})")
         return RunReport(

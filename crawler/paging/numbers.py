@@ -36,7 +36,7 @@ class Counter:
             fetched, ahead = ahead or await self._fetch(number), None
             if self._is_new(fetched):
                 yield self._accepted(fetched)
-            elif not (may_repeat and fetched.count):
+            elif not (may_repeat and _has_rows(fetched)):
                 if self._is_worth_a_look_past(fetched, number):
                     ahead = await self._fetch(number + self._step())
                 if ahead is None or not self._is_new(ahead):
@@ -57,7 +57,7 @@ class Counter:
         if not self._start.has_placeholder and (plain := await self._fetch(None)).count:
             return plain
         zero = await self._fetch(0)
-        if zero.count:
+        if _has_rows(zero):
             return zero
         if not zero.page.problem or zero.lacks_rows or zero.page.status in (*_GONE, *_OUT_OF_RANGE):
             return None
@@ -69,7 +69,7 @@ class Counter:
         return await self._fetcher.one(self._start.call(number))
 
     def _is_new(self, fetched: Fetched) -> bool:
-        return fetched.count > 0 and fetched.fingerprint not in self._known
+        return _has_rows(fetched) and fetched.fingerprint not in self._known
 
     def _accepted(self, fetched: Fetched) -> Fetched:
         step, last = self._paging.step, self._last
@@ -106,7 +106,7 @@ class Counter:
 
     def _ending(self, fetched: Fetched, ahead: Fetched) -> Fetched | None:
         """Return what there is to record of a page after which no rows came."""
-        if fetched.count:
+        if _has_rows(fetched):
             if problem := self._repeat_problem(fetched, ahead):
                 fetched.fail(problem)
             return fetched if problem else None
@@ -134,14 +134,20 @@ class Counter:
 
     def _repeat_problem(self, repeat: Fetched, ahead: Fetched) -> str | None:
         """Asked for any page past the end, some servers give the last or the first one again."""
-        if self._last_was_short or (not ahead.count and self._is_past_end(ahead)):
+        if self._last_was_short or (not _has_rows(ahead) and self._is_past_end(ahead)):
             return None
         if len(self._known) == 1:
             cause = f'the rows are the same whatever "{self._paging.param}" is. Check `next.param`.'
             return f"{cause} If there is just one page, {_SIZE_HINT}"
-        if ahead.count and ahead.fingerprint == repeat.fingerprint:
+        if _has_rows(ahead) and ahead.fingerprint == repeat.fingerprint:
             return None
         return ahead.page.problem or "the pages go in a circle: this one repeats an earlier one."
+
+
+def _has_rows(fetched: Fetched) -> bool:
+    """Past the end, a table often has one malformed row that says "No data"."""
+    rows = fetched.page.rows
+    return fetched.count > 1 or (fetched.count == 1 and not (rows and rows.origin.rejected))
 
 
 def _outer_list(rows: RowsAt) -> RowsAt | None:

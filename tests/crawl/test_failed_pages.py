@@ -4,7 +4,6 @@ import socket
 import time
 
 from crawl_kit import assert_outcome, crawl_cases, in_turn, items
-
 from kit.site import Reply
 
 ROWS = "rows: items\ncolumns: {n: {type: int}}\n"

@@ -1,7 +1,6 @@
 import time
 
 from crawl_kit import items, table
-
 from kit.site import Reply
 
 

@@ -2,7 +2,6 @@ from base64 import b64encode
 
 import pytest
 from crawl_kit import items, table
-
 from kit.site import Reply
 
 FORM = """<html><form action="/search"><input name="q"></form><form method="post" action="/enter">

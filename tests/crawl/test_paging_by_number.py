@@ -1,6 +1,5 @@
 import pytest
 from crawl_kit import assert_outcome, crawl_cases, crawl_cases_apart, in_turn, items, table
-
 from kit.site import Reply
 
 FULL = [range(3), range(3, 6), range(6, 9)]
@@ -98,12 +97,16 @@ def test_a_start_of_zero_on_a_server_that_counts_from_one(harvest, site):
 
 
 def test_the_ends_of_html_pages(harvest, site):
+    def no_data(asked):
+        return f"<table><tr><th>n<th>v<tr><td colspan=2>No data on page {asked.query['page']}</table>"
+
     def untitled(numbers):
         return table(numbers, title="")
 
     cases = {
         "bare_header": paged(FULL, body=table, past=table([])),
         "no_table": paged(FULL, body=table, past="<html><title>Readings</title><p>No results</p></html>"),
+        "says_so": paged(FULL, body=table, past=no_data),
         "sent_to_the_start": paged(FULL, body=table, past=Reply("", 302, {"Location": "?page=1"})),
         "maintenance": paged(FULL, body=table, past="<html><title>Sorry</title><p>Back soon</p></html>"),
         "untitled": paged(FULL, body=untitled, past="<html><p>Back soon</p></html>"),

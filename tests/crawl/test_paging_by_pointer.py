@@ -1,5 +1,4 @@
 from crawl_kit import assert_outcome, crawl_cases, in_turn, items, table
-
 from kit.site import Reply
 
 

@@ -8,7 +8,6 @@ from crawl_kit import items
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-
 from kit.site import Reply, Site
 
 ROWS = "rows: items\ncolumns: {n: {type: int}}\n"

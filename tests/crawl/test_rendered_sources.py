@@ -6,7 +6,6 @@ from uuid import uuid4
 
 import pytest
 from crawl_kit import table
-
 from kit import needs
 from kit.site import Reply
 

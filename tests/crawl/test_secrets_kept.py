@@ -5,8 +5,8 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 from crawl_kit import items
-
 from kit.site import Reply
+
 from pipelines.source.secrets import Secrets
 
 if sys.version_info >= (3, 14):
