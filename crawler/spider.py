@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from copy import copy
 from typing import Any, ClassVar
 
 from scrapy import Spider, signals
@@ -59,7 +60,6 @@ class SourceSpider(Spider):
         components: dict[str, dict[Any, Any]] = {
             "DOWNLOAD_HANDLERS": NO_HANDLERS | browser,
             "DOWNLOADER_MIDDLEWARES": _MIDDLEWARES,
-            "EXTENSIONS": {path: None for key, path in _CONSOLES.items() if not settings.getbool(key)},
             "ITEM_PIPELINES": {"pipelines.preview.PreviewPipeline" if is_preview else PagePipeline: 0},
             "FEED_EXPORTERS": {"csv": "pipelines.feeds.SafeCsvExporter"},
         }
@@ -74,6 +74,9 @@ class SourceSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **params: str) -> "SourceSpider":
         spider = super().from_crawler(crawler)
         file, settings = cls.source_file, crawler.settings
+        for switch, console in _CONSOLES.items():
+            if not settings.getbool(switch):
+                settings["EXTENSIONS_BASE"].pop(console, None)
         source = file.with_params(params)
         spider.secrets = file.secrets()
         hide_in_logs(spider.secrets)
@@ -102,7 +105,7 @@ class SourceSpider(Spider):
                 count += 1
                 if count == source.max_pages:
                     page.notes.append("reached `max_pages`")
-                yield page
+                yield copy(page)  # the pipeline empties it, and paging still needs ours
                 await store.room()
                 if count == source.max_pages or store.writer.has_failed or is_closing(self.crawler):
                     return

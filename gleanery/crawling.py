@@ -6,6 +6,8 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+# First, since on import it searches all modules loaded so far: a quarter of a second after polars and SQL.
+import scrapy.core.downloader.contextfactory  # noqa: F401
 from scrapy import signals
 from scrapy.crawler import CrawlerProcessBase
 

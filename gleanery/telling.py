@@ -1,5 +1,6 @@
 """How a run's outcome is printed, and its exit code."""
 
+import os
 import sys
 
 from pipelines.errors import GleaneryError, SourceBusy
@@ -13,11 +14,12 @@ def tell(outcome: RunReport | GleaneryError, *, to_stderr: bool = False) -> int:
     for problem in outcome.problems:
         print(f"{outcome.source}: {problem}", file=sys.stderr)
     stream = sys.stderr if to_stderr else sys.stdout
-    print(
-        str(outcome).encode(stream.encoding, "backslashreplace").decode(stream.encoding),
-        file=stream,
-        flush=True,
-    )
+    line = str(outcome).encode(stream.encoding, "backslashreplace").decode(stream.encoding)
+    try:
+        print(line, file=stream, flush=True)
+    except BrokenPipeError:
+        # Nobody is reading, and Python would try again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return 0 if outcome.complete else 1
 
 

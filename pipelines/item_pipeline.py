@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from copy import copy
 from pathlib import Path
 from typing import Any, Self
 
@@ -114,6 +115,8 @@ class PagePipeline(StoringPipeline):
         return cls(crawler, file.name, file, keep_keys=bool(crawler.settings.getdict("FEEDS")))
 
     def process_item(self, page: Page) -> None:
-        self.writer.put(page)
+        self.writer.put(copy(page))
+        # Scrapy leaves a dropped item in a reference cycle, where its rows would wait for the collector.
+        page.rows = page.body = None
         # Feeds and other pipelines expect rows, which exist only once pages are merged.
         raise DropItem("handed to the writer", log_level="DEBUG")

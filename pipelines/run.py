@@ -1,7 +1,7 @@
 """One run of one source: pages in, clean rows stored, a report out."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -39,14 +39,14 @@ class Run:
     def clean(self, pages: Sequence[Page], *, may_wait: bool = False) -> Batch | None:
         return self._cleaner.clean(pages, may_wait=may_wait) if self._cleaner else Batch(pages)
 
-    def write(self, batch: Batch) -> None:
+    def write(self, batch: Batch, on_insert: Callable[[], None] = lambda: None) -> None:
         for at, page in enumerate(batch.pages):
             page.problem = " ".join(filter(None, (batch.drift.get(at), page.problem))) or None
             if page.problem:
                 self.remarks.problem(page.problem, page.url)
             self.remarks.note(*page.notes)
         self.remarks.note(*batch.notes)
-        keys = self.store.write(batch)
+        keys = self.store.write(batch, on_insert)
         self._unread += Counter(batch.unread)
         if self._keys is not None and keys is not None:
             self._keys.append(keys)

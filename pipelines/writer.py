@@ -14,7 +14,7 @@ from pipelines.source.model import Source
 logger = logging.getLogger(__name__)
 
 # A group is committed when it is this large or this old.
-GROUP_ROWS = 25_000
+GROUP_ROWS = 40_000
 GROUP_SECONDS = 0.5
 # A group that ends inside the repeated autumn hour waits for the rows that settle it, up to these limits.
 LONGEST_WAIT_SECONDS = 10
@@ -35,7 +35,7 @@ class Writer:
         self.has_failed = False
         self._run, self._on_change = run, on_change
         self._queue: deque[Page | Source] = deque()
-        self._queued = 0
+        self._queued = self._in_hand = 0
         self._closing = False
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._work, name="gleanery-writer", daemon=True)
@@ -43,7 +43,9 @@ class Writer:
 
     @property
     def is_full(self) -> bool:
-        return self._queued >= GROUP_ROWS and not self.has_failed
+        # Cleaning is many short calls, each of which would wait for the reader to let go of the interpreter.
+        # Inserting is a few long ones, so that is when the next group is read.
+        return self._queued + self._in_hand >= GROUP_ROWS and not self.has_failed
 
     def put(self, entry: Page | Source) -> None:
         """Queue a page, or the wider source that the pages after it were read with."""
@@ -79,17 +81,22 @@ class Writer:
         while True:
             waiting_since = waiting_since if group else time.monotonic()
             pages, wider, is_last = self._take(has_waiting=bool(group))
-            self._on_change()
             group += pages
             is_patient = time.monotonic() - waiting_since < LONGEST_WAIT_SECONDS
             may_wait = is_patient and not (is_last or wider) and sum(map(_weight, group)) < MOST_WAITING_ROWS
-            if group and (pages or not may_wait) and (batch := self._run.clean(group, may_wait=may_wait)):
-                self._run.write(batch)
+            batch = self._run.clean(group, may_wait=may_wait) if group and (pages or not may_wait) else None
+            if batch:
+                self._run.write(batch, self._make_room)
                 group = []
+            self._make_room()
             if wider:
                 self._run.widen(wider)
             if is_last:
                 return
+
+    def _make_room(self) -> None:
+        self._in_hand = 0
+        self._on_change()
 
     def _take(self, *, has_waiting: bool) -> tuple[list[Page], Source | None, bool]:
         with self._changed:
@@ -102,5 +109,6 @@ class Writer:
                 if isinstance(entry := self._queue.popleft(), Source):
                     return pages, entry, False
                 pages.append(entry)
+                self._in_hand += _weight(entry)
                 self._queued -= _weight(entry)
             return pages, None, self._closing

@@ -1,6 +1,7 @@
 """`scrapy crawl`, with Gleanery's summary line and exit codes."""
 
 import argparse
+import gc
 
 from scrapy.commands import crawl as stock
 from scrapy.exceptions import UsageError
@@ -26,6 +27,7 @@ class Command(stock.Command):
             super().run(args, opts)
             return
 
+        gc.disable()  # until the spider opens: imports make no garbage
         from gleanery.crawling import crawl_once
         from gleanery.telling import tell
 

@@ -48,9 +48,12 @@ class Ledger:
         values = {"status": status, "finished_at": utc_now(), "problem": "\n".join(problems) or None}
         connection.execute(schema.runs.update().where(schema.runs.c.id == self.run).values(values))
 
-    def add_fetches(self, connection: Connection, pages: Sequence[Page]) -> int:
-        """Log the pages and keep their bodies. Return the id of the first; the others follow it."""
-        first: int = (connection.scalar(select(func.max(schema.fetches.c.id))) or 0) + 1
+    def next_fetch(self, connection: Connection) -> int:
+        return (connection.scalar(select(func.max(schema.fetches.c.id))) or 0) + 1
+
+    def add_fetches(self, connection: Connection, pages: Sequence[Page]) -> None:
+        """Log the pages, with ids from `next_fetch` on, and keep their bodies."""
+        first = self.next_fetch(connection)
         hashes = [None if page.body is None else sha256(page.body).hexdigest() for page in pages]
         log = pl.DataFrame(
             {
@@ -76,7 +79,6 @@ class Ledger:
             if digest not in known
         ]:
             connection.execute(table.insert(), new)
-        return first
 
     def add_removed(
         self, connection: Connection, reason: str, rows: pl.DataFrame, **columns: pl.Series

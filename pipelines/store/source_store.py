@@ -1,6 +1,6 @@
 """One source's place in the database: its table, and the dedup by key that guards it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,12 +56,15 @@ class SourceStore:
         with self._database.transaction() as connection:
             self._adopt(connection, source, may_widen=True)
 
-    def write(self, batch: Batch) -> pl.DataFrame | None:
-        """Commit a group of pages with their rows, audit records and counts. Return the rows' keys."""
+    def write(self, batch: Batch, on_insert: Callable[[], None] = lambda: None) -> pl.DataFrame | None:
+        """Commit a group of pages with their rows, audit records and counts. Return the rows' keys.
+
+        `on_insert` is called when what is left to do is mostly the database's work.
+        """
         counts = Counts(pages=len(batch.pages), seen=batch.seen, rejected=batch.rejected.height)
         rows = None
         with self._database.transaction() as connection:
-            fetch = (pl.col("_page") + self._ledger.add_fetches(connection, batch.pages)).alias("_fetch")
+            fetch = (pl.col("_page") + self._ledger.next_fetch(connection)).alias("_fetch")
             rejected = batch.rejected.with_columns(fetch)
             self._ledger.add_removed(
                 connection, "rejected", rejected, raw=rejected["raw"], detail=rejected["detail"]
@@ -70,7 +73,8 @@ class SourceStore:
                 rows = batch.rows.with_columns(fetch, _run=pl.lit(self.run, pl.Int64))
                 if not self._source.key:
                     rows = rows.with_columns(whole_row_key(rows.select(self._declared)).alias(ROW_DIGEST))
-                counts += self._merge(connection, rows, batch.changes)
+                counts += self._merge(connection, rows, batch.changes, on_insert)
+            self._ledger.add_fetches(connection, batch.pages)
             self._ledger.count(connection, self.counts + counts)
         self.counts += counts
         return None if rows is None else rows.select(self._table.key)
@@ -138,7 +142,9 @@ class SourceStore:
         )
         connection.execute(columns.delete().where(columns.c.source == self.name))
 
-    def _merge(self, connection: Connection, rows: pl.DataFrame, changes: pl.DataFrame) -> Counts:
+    def _merge(
+        self, connection: Connection, rows: pl.DataFrame, changes: pl.DataFrame, on_insert: Callable[[], None]
+    ) -> Counts:
         table, key = self._table, self._table.key
         values = [name for name in self._declared if name not in key]
         known = (self._near or table).around(connection, rows)
@@ -151,8 +157,9 @@ class SourceStore:
         # A page that revises itself ends where it did last time, and `_run` should not say otherwise.
         replaced = merge.replaced.join(known, on=[*key, *values], how="anti", nulls_equal=True)
         if not self._near:
-            table.insert(connection, merge.added)
             table.insert(connection, replaced, replace=True)
+            on_insert()
+            table.insert(connection, merge.added)
             return counts + Counts(stored=merge.added.height)
         added = merge.added.with_columns(_first_run=pl.lit(self.run, pl.Int64))
         replaced = replaced.join(known.select(*key, "_group", "_first_run", "_held"), on=key)
