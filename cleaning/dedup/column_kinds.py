@@ -1,0 +1,129 @@
+"""What a column holds, judged by its name and a sample of its cells."""
+
+import re
+from typing import Literal
+
+import polars as pl
+
+from cleaning.dedup.records.normalise import IDEOGRAPH
+
+Kind = Literal[
+    "time",  # with a time of day
+    "date",
+    "counter",
+    "quantity",  # a number that is named as something a sensor measures
+    "number",
+    "attribute",  # a number that things have, such as a price or a latitude
+    "label",  # one of a few words, or the number of a device
+    "code",  # one of many short names or numbers, such as M14860
+    "prose",
+]
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(words.split())})s?\b")
+
+
+_TIME_NAME = _any_of(r"\w*time\w* \w*date ts t epoch at when utc unix 时间 日期")
+_CLOCK_PART = _any_of("hour hr hh minute min mn second sec")
+_DATE_PART = _any_of("year yr yy yyyy month mo mm day dy dd doy week")
+_BIRTH = _any_of(r"dob \w*birth\w* born death died")
+_QUANTITY = _any_of(
+    r"te?mp\w* humid\w* hum rh press\w* volt\w* current power energy kwh? watt\w* co2? no2 so2 o3 "
+    r"pm\d* wind\w* rain\w* precip\w* flow discharge lux rssi snr batt\w* vibration "
+    r"torque rpm moisture ph reading 温度 湿度"
+)
+_ATTRIBUTE = _any_of(
+    r"lat latitude lon lng long longitude elev\w* alt altitude price cost amount total salary income revenue "
+    r"stock qty quantity rating star like vote view review age year population area width height length "
+    r"weight size page volume duration 价格 经度 纬度"
+)
+_NUMBER_AS_NAME = _any_of(r"id no nr number code zip\w* post\w* \w*phone tel mobile fax ssn isbn ean upc sku")
+_DEVICE = _any_of(
+    "device dev sensor station site node meter machine logger gauge probe host room location channel topic "
+    "metric parameter unit status state weather condition 设备 站点 状态"
+)
+_PROSE = _any_of(r"\w*name title text comment body review address street e?mail author 名称 姓名 标题 内容")
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"(?:\d{4}[-/.年]\s?\d\d?[-/.月]\s?\d\d?日?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d{4}-\d\d"
+    rf"|(?:[a-z]{{3,9}},? )?(?:\d\d?\.?[- /]?{_MONTH}[- /,]*\d{{2,4}}|{_MONTH} +\d\d?(?:,? \d{{4}})?))"
+)
+_CLOCK = r"\d\d?(?::\d\d|\.\d\d\.\d\d|[h时]\d\d)"
+_MOMENT = rf"^(?:(?:{_DATE}[t ,_:]*(?:at )?)?{_CLOCK}[^\n]{{0,28}}|(?:19|20)\d{{6}}[t _]?\d{{4,6}}z?)$"
+_EPOCH = r"^[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?$"
+_NUMBER = (
+    r"^[<>~$€£]? ?[-+−]?(?:\d[\d.,]*|\.\d+)(?:e[-+]?\d+)?(?: ?[°%µμ][\w/³²]{0,5}| ?[a-z][a-z/³²]{0,3})?$"
+)
+_NO_VALUE = r"^(?:n/?a|nan|null|none|[-+]?inf|m+|[-?*.]+|err(?:or)?|missing|offline)$"
+
+
+def name_words(name: str) -> str:
+    """Return `sensorID` and `Sensor_id` as `sensor id`."""
+    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).lower().strip()
+
+
+def kind_of(name: str, cells: pl.Series, table_height: int) -> Kind | None:
+    """Return None for a column that says nothing: an empty one, or a remark beside a few rows."""
+    words, values = name_words(name), cells.drop_nulls().str.strip_chars().str.to_lowercase()
+    values = values.filter(~values.str.contains(_NO_VALUE))
+    if values.is_empty():
+        return None
+    if kind := _kind_of_time(words, values):
+        return "code" if _BIRTH.search(words) else kind
+    if _mostly(values, _NUMBER):
+        return _kind_of_number(words, values, table_height)
+    if _is_label(words, values, len(cells)):
+        return "label"
+    if len(values) < len(cells) / 4:
+        return None
+    is_code = _mostly(values, r"^[^\s@]*\d[^\s@]*$") and not _mostly(values, IDEOGRAPH)
+    return "code" if is_code or (_DEVICE.search(words) and _is_short(values)) else "prose"
+
+
+def _mostly(values: pl.Series, pattern: str) -> bool:
+    return values.str.contains(pattern).sum() >= 0.8 * len(values)
+
+
+def _is_short(values: pl.Series) -> bool:
+    return values.str.len_bytes().sum() < 40 * len(values)
+
+
+def _kind_of_time(words: str, values: pl.Series) -> Kind | None:
+    if _mostly(values, _MOMENT):
+        return "time"
+    if _mostly(values, rf"^{_DATE}$"):
+        return "date"
+    if _TIME_NAME.search(words) and _mostly(values, _EPOCH):
+        return "time"
+    if re.fullmatch("(?:date ?)?time(?: ?stamp)?(?: m?s)?|elapsed.*", words) and _mostly(values, _NUMBER):
+        return "time"
+    if _TIME_NAME.search(words) and _mostly(values, r"^(?:19|20)\d{6}(?:\d\d)?$"):
+        return "date"
+    if _CLOCK_PART.fullmatch(words) and _mostly(values, r"^\d{1,4}$"):
+        return "time"
+    # A year alone is what books and films have, so it is left to be an attribute.
+    is_date_part = _DATE_PART.fullmatch(words) and _mostly(values, r"^\d{1,3}$")
+    return "date" if is_date_part else None
+
+
+def _kind_of_number(words: str, values: pl.Series, table_height: int) -> Kind:
+    if _QUANTITY.search(words):
+        return "quantity"
+    is_whole, different = _mostly(values, r"^\d+$"), values.n_unique()
+    if is_whole and different > max(0.9 * len(values), 2):
+        numbers = values.cast(pl.Int64, strict=False).drop_nulls().sort()
+        if len(numbers) and numbers[-1] - numbers[0] < 1.2 * table_height:
+            return "counter"
+    if is_whole and (_NUMBER_AS_NAME.search(words) or _DEVICE.fullmatch(words)):
+        return "label" if _is_label(words, values, len(values)) else "code"
+    return "attribute" if _ATTRIBUTE.search(words) else "number"
+
+
+def _is_label(words: str, values: pl.Series, rows: int) -> bool:
+    different = values.n_unique()
+    if _DEVICE.search(words) and _is_short(values):
+        return different <= rows / 2
+    # In a small table with many copies, even titles take few values.
+    return bool(different <= min(1.5 * rows**0.5, rows / (20 if _PROSE.search(words) else 2)))

@@ -1,0 +1,34 @@
+"""CSV that people will open in a spreadsheet, which runs some text as a formula."""
+
+from typing import BinaryIO
+
+import polars as pl
+
+_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
+_NUMBER = r"^[+-]?[\d.,]*$"
+
+
+def defused(text: pl.Series) -> pl.Series:
+    """Put an apostrophe before each formula."""
+    cell = pl.first()
+    return (
+        text.to_frame("text").select(pl.when(_is_formula(cell)).then("'" + cell).otherwise(cell)).to_series()
+    )
+
+
+def restored(text: pl.Series) -> pl.Series:
+    """Undo `defused`."""
+    cell, bare = pl.first(), pl.first().str.strip_prefix("'")
+    return text.to_frame("text").select(pl.when(_is_formula(bare)).then(bare).otherwise(cell)).to_series()
+
+
+def write_for_spreadsheet(rows: pl.DataFrame, file: BinaryIO) -> None:
+    header = defused(pl.Series(rows.columns, dtype=pl.String))
+    columns = [defused(column) if column.dtype == pl.String else column for column in rows]
+    safe = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+    pl.DataFrame([header.to_list()], orient="row").write_csv(file, include_header=False)
+    safe.write_csv(file, include_header=False)
+
+
+def _is_formula(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
