@@ -1,0 +1,163 @@
+"""Chooses the fields to compare, and how each is compared."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from cleaning.dedup.records.normalise import IDEOGRAPH
+from cleaning.dedup.records.options import Comparison, Options
+
+Naming = Literal["by number", "by value"]
+
+_SAMPLE_ROWS = 3_000
+_FEW_VALUES = 12
+_LEAST_RUN = 5
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    comparison: Comparison
+    # What the field says about which thing a row stands for, in bits, unless the user set it.
+    weight: float
+    # The user's weight over the one that the data gave.
+    emphasis: float = 1.0
+    # For a number, the distance between two typical values.
+    spread: float = 1.0
+    # From 0 to 3: how far its words are turned down, so that a long description does not drown a name.
+    muted: int = 0
+    # If it names things: whether another number in it keeps two rows apart, or any other value.
+    naming: Naming | None = None
+
+
+def sample_of(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.gather_every(max(1, rows.height // _SAMPLE_ROWS))
+
+
+def comparison_for(raw: pl.Series, words: pl.Series) -> Comparison:
+    raw, words = raw.filter(words.is_not_null()), words.drop_nulls()
+    if words.is_empty():
+        return "exact"
+    numbers = raw.str.strip_chars().cast(pl.Float64, strict=False)
+    if numbers.is_finite().sum() > 0.9 * len(raw) and (numbers != numbers.round()).sum() > 0.3 * len(raw):
+        return "number"
+    if words.n_unique() <= min(_FEW_VALUES, len(words) / 8):
+        return "exact"
+    letters = words.str.len_chars() + words.str.count_matches(IDEOGRAPH)
+    if words.str.count_matches(r"\d").sum() > 0.33 * letters.sum() and letters.mean() < 30:  # type: ignore[operator]
+        return "code"
+    length, spaces = float(letters.mean()), float(words.str.count_matches(" ").mean())  # type: ignore[arg-type]
+    return "text" if length > 250 else "name" if spaces < 0.7 and length < 16 else "phrase"
+
+
+def information(words: pl.Series) -> float:
+    """Return the entropy of the values."""
+    shares = words.drop_nulls().unique_counts().to_numpy() / max(words.count(), 1)
+    return float(-(shares * np.log2(shares)).sum())
+
+
+def spread_of(raw: pl.Series) -> float:
+    numbers = as_numbers(raw)
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers):
+        return 1.0
+    low, high = np.quantile(numbers, [0.25, 0.75])
+    return float(high - low or np.ptp(numbers) or 1.0)
+
+
+def as_numbers(raw: pl.Series) -> np.typing.NDArray[np.float64]:
+    numbers = raw.str.strip_chars().cast(pl.Float64, strict=False).to_numpy()
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def made_of(sample: pl.DataFrame, whole: str) -> list[str]:
+    """Return the fields that `whole` repeats, as a full name repeats its two parts, if they explain most of it."""
+    padded, parts = pl.lit(" " + sample[whole] + " "), []
+    for name in sample.columns:
+        repeats = pl.select(padded.str.contains(pl.lit(" " + sample[name] + " "), literal=True)).to_series()
+        repeats &= sample[whole] != sample[name]
+        if repeats.count() > 20 and repeats.sum() > 0.7 * repeats.count():
+            parts.append(name)
+    length = sum(_characters(sample[name]) for name in parts)
+    return parts if len(parts) > 1 and length > 0.6 * _characters(sample[whole]) else []
+
+
+def _characters(words: pl.Series) -> float:
+    return float(words.str.len_chars().cast(pl.Int64).sum())
+
+
+def choose_fields(
+    raw: pl.DataFrame, text: pl.DataFrame, options: Options, labels: Collection[str]
+) -> list[Field]:
+    raws, sample = sample_of(raw), sample_of(text)
+    asked = {name for _, name in options.columns()}
+    names = [
+        name for name in text.columns if name in asked or (text[name].count() and not made_of(sample, name))
+    ]
+    names = names or text.columns
+    lengths = {name: _characters(text[name]) / max(text[name].count(), 1) for name in names}
+    # Only beside a shorter field that tells rows apart can a long one be in the way.
+    telling = [
+        lengths[name] for name in names if lengths[name] > 12 and text[name].n_unique() > text.height / 4
+    ]
+    usual = max(min(telling, default=np.inf), 50)
+    bits = {name: round(information(text[name]), 1) for name in names}
+    emphasis = {
+        name: options.weights[name] / max(bits[name], 0.1) if name in options.weights else 1 for name in names
+    }
+    fields = []
+    for name in names:
+        comparison = (
+            "exact"
+            if name in labels
+            else options.compare.get(name) or comparison_for(raws[name], sample[name])
+        )
+        quieter = max(lengths[name] / usual, 1) * max(emphasis.values()) / emphasis[name]
+        fields.append(
+            Field(
+                name,
+                comparison,
+                weight=options.weights.get(name, bits[name]),
+                emphasis=float(np.clip(emphasis[name], 0, 3)),
+                spread=spread_of(raw[name]) if comparison == "number" else 1.0,
+                muted=int(np.searchsorted([1.6, 2.5, 5], quieter)),
+            )
+        )
+    return [
+        replace(f, naming="by value" if f.name in labels else naming_of(f, fields, text[f.name]))
+        for f in fields
+    ]
+
+
+def naming_of(field: Field, fields: list[Field], words: pl.Series) -> Naming | None:
+    """Tell whether a field names things, so that another number in it means another thing."""
+    values = words.drop_nulls()
+    if field.muted or field.comparison == "number" or len(values) < 0.7 * len(words) or values.is_empty():
+        return None
+    if is_running_number(values):
+        return "by value"
+    shapes = sample_of(values.to_frame()).to_series().str.replace_all(r"\d+", "0").str.replace_all(" ", "")
+    # Dates, postcodes and phone numbers name nothing, and often have a wrong digit.
+    is_series = shapes.filter(shapes.str.contains(r"^\p{L}.*0")).unique_counts().top_k(5).sum() > 0.5 * len(
+        shapes
+    )
+    rivals = [
+        other.weight for other in fields if not other.muted and other.comparison not in ("code", "number")
+    ]
+    has_models = shapes.str.contains(r"\p{L}0|0\p{L}").sum() > 0.5 * len(shapes)
+    if field.comparison == "code":
+        return (
+            "by number" if is_series or shapes.str.contains(r"\p{L}{3}").sum() > 0.5 * len(shapes) else None
+        )
+    return "by number" if is_series or has_models or field.weight >= 0.9 * max(rivals) else None
+
+
+def is_running_number(values: pl.Series) -> bool:
+    """Tell whether the values count things off, so that a wrong digit would give another thing's number."""
+    numbers = values.cast(pl.Int64, strict=False)
+    if numbers.has_nulls() or (different := numbers.n_unique()) < max(0.6 * len(numbers), _LEAST_RUN):
+        return False
+    return bool(different > 0.5 * (np.ptp(numbers.to_numpy().astype(np.float64)) + 1))

@@ -1,0 +1,102 @@
+"""From matching pairs to groups, under the variance constraint.
+
+The squared distance of two rows is the chance that they do not match, and 1 if they were never scored. A
+group's variance is the mean of that over its pairs.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from cleaning.dedup.otsu import otsu_cut
+from cleaning.dedup.records.arrays import Array, Pairs, mixed
+
+# Otsu's method finds a cut in anything, so what it finds is held within these.
+CUTS = (0.65, 0.85)
+BOUNDS = (0.45, 0.55)
+# In large groups, a window shows only so many pairs for each row.
+_PAIRS_PER_ROW = 3
+
+
+def choose_cut(pairs: Pairs, chance: Array, height: int) -> float:
+    """Return the chance from which a pair matches. Where few rows have a clear match, it asks for more."""
+    best = pairs.best(chance, height)
+    clear = (best > 0.95).sum() / ((best > 0.5).sum() + 5)
+    return round(float(np.interp(clear, [0.3, 0.8], CUTS[::-1])), 2)
+
+
+@dataclass(frozen=True)
+class Links:
+    pairs: Pairs
+    chance: Array
+    # No group holds both rows of such a pair.
+    apart: Array
+    cut: float
+
+    def with_apart(self, pinned: Pairs) -> Self:
+        keys = np.concatenate([self.pairs.keys, pinned.keys])
+        chance, apart = (
+            np.pad(self.chance, (0, len(pinned))),
+            np.pad(self.apart, (0, len(pinned)), constant_values=True),
+        )
+        return replace(self, pairs=Pairs.of_keys(keys), chance=chance, apart=apart)
+
+    def variances(self, labels: Array) -> Array:
+        a, b, sizes = labels[self.pairs.left], labels[self.pairs.right], np.bincount(labels)
+        scored = np.bincount(a[a == b], minlength=len(sizes))
+        expected = np.maximum(np.minimum(sizes * (sizes - 1) // 2, _PAIRS_PER_ROW * sizes), scored)
+        variances: Array = (expected - np.bincount(a[a == b], self.chance[a == b], len(sizes))) / np.maximum(
+            expected, 1
+        )
+        return variances
+
+    def otsu_bound(self, height: int) -> float:
+        """Return the variance that parts the tight candidate groups from the chains."""
+        labels = self.pairs[(self.chance >= self.cut) & ~self.apart].components(height)
+        found = otsu_cut(self.variances(labels)[np.bincount(labels) > 2])
+        return round(float(np.clip(found or 0, *BOUNDS)), 2)
+
+    def regroup(self, labels: Array, bound: float, is_new: Array) -> Array:
+        """Join the groups in `labels`, closest first. Two groups of old rows join only once one has a new row."""
+        links = pl.DataFrame(
+            {
+                "a": self.pairs.left,
+                "b": self.pairs.right,
+                # Whole numbers add up alike in any order.
+                "total": (self.chance * 10_000).astype(np.int64),
+                "matches": self.chance >= self.cut,
+                "apart": self.apart,
+            }
+        ).with_columns(count=pl.lit(1, pl.Int32))
+        height, moved = len(labels), labels
+        while True:
+            a, b = moved[links["a"].to_numpy()], moved[links["b"].to_numpy()]
+            links = (
+                links.with_columns(a=np.minimum(a, b), b=np.maximum(a, b))
+                .filter(a != b)
+                .group_by("a", "b")
+                .agg(pl.col("total", "count").sum(), pl.col("matches", "apart").any())
+            )
+            a, b, sizes = links["a"].to_numpy(), links["b"].to_numpy(), np.bincount(labels, minlength=height)
+            expected = np.minimum(sizes[a] * sizes[b], _PAIRS_PER_ROW * (sizes[a] + sizes[b]))
+            closeness = links["total"].to_numpy() / 10_000 / np.maximum(expected, links["count"].to_numpy())
+            has_new = np.bincount(labels, is_new, height) > 0
+            is_allowed = (links["matches"] & ~links["apart"]).to_numpy() & (has_new[a] | has_new[b])
+            may_join = is_allowed & (1 - closeness <= bound)
+            if not may_join.any():
+                return labels
+            moved = _join_closest(Pairs(a, b)[may_join], closeness[may_join], height)
+            labels = moved[labels]
+
+
+def _join_closest(joining: Pairs, closeness: Array, height: int) -> Array:
+    """Join the groups that are each other's closest. Return each group's new label."""
+    # Ties are broken by a scramble of the pair, since breaking them by row would join one pair a round.
+    rank = (closeness * 50).astype(np.int64) << 48 | (mixed(joining.keys) >> np.uint64(16)).astype(np.int64)
+    best = joining.best(rank, height)
+    mutual = joining[(rank == best[joining.left]) & (rank == best[joining.right])]
+    moved = np.arange(height, dtype=np.int32)
+    moved[mutual.right] = mutual.left
+    return moved

@@ -1,0 +1,71 @@
+"""Tells sensor-0001 from sensor-0002, and one model number from another, whatever the score."""
+
+import numpy as np
+import polars as pl
+
+from cleaning.dedup.records.arrays import Array, Pairs, distinct
+from cleaning.dedup.records.compare import Column
+from cleaning.dedup.records.table import Table
+
+# An e-mail address, a street address, or a date with its month in letters.
+_NO_IDENTIFIER = (
+    r"@|^\d+\w?,? \p{L}|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\W+\d+(?:\W+\d+)?$"
+)
+# Pairs with less of a chance are too far apart to need this.
+_WORTH_A_LOOK = 0.05
+
+
+def told_apart(table: Table, raw: pl.DataFrame, pairs: Pairs, chance: Array) -> Array:
+    """Return, for each pair, the place of a field that names two different things, or -1."""
+    vetoes = np.full(len(pairs), -1, np.int16)
+    for at, column in enumerate(table.columns):
+        if column.field.naming:
+            a, b = column.codes[pairs.left], column.codes[pairs.right]
+            differ = (a != b) & (a >= 0) & (b >= 0)
+            if column.field.naming == "by value":
+                vetoes[differ] = at
+            elif len(open_ := np.flatnonzero(differ & (chance >= _WORTH_A_LOOK))):
+                vetoes[open_[_numbered_apart(column, raw[column.field.name], pairs[open_])]] = at
+    return vetoes
+
+
+def _numbered_apart(column: Column, raw: pl.Series, pairs: Pairs) -> Array:
+    rows = distinct(np.concatenate([pairs.left, pairs.right]))
+    values = pl.DataFrame(
+        {"words": column.words[rows], "raw": raw[rows].str.normalize("NFKC").str.to_lowercase()}
+    )
+    words, written = pl.col("words"), pl.col("raw")
+    shape = words.str.replace_all(r"\d+", "0").str.replace_all(" ", "")
+    tokens = written.str.extract_all(r"[a-z\d]+(?:[-/][a-z\d]+)*").list.eval(
+        pl.element().str.replace_all("[-/]", "")
+    )
+    described = values.select(
+        compact=words.str.replace_all(" ", ""),
+        shape=shape,
+        numbers=words.str.extract_all(r"[1-9]\d*").list.join(" "),
+        digits=words.str.replace_all(r"\D", ""),
+        models=tokens.list.eval(pl.element().filter(_is_model(pl.element()))),
+        is_named=shape.str.contains(r"\p{L}") & ~written.str.contains(_NO_IDENTIFIER),
+    )
+    a, b = described[np.searchsorted(rows, pairs.left)], described[np.searchsorted(rows, pairs.right)]
+    other_numbers = (a["numbers"] != b["numbers"]) & (a["digits"] != b["digits"])
+    by_model = _has_own_model(a, b) & _has_own_model(b, a) & ~_share_a_model(a, b)
+    differ = other_numbers & ((a["shape"] == b["shape"]) | by_model)
+    return (differ & a["is_named"] & b["is_named"]).fill_null(False).to_numpy()
+
+
+def _is_model(token: pl.Expr) -> pl.Expr:
+    is_measure = token.str.contains(r"^\d+[a-z]{1,6}$")
+    return (
+        token.str.contains(r"\d\d") & token.str.contains("[a-z]") & ~is_measure & (token.str.len_chars() >= 4)
+    )
+
+
+def _has_own_model(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+    models = rows.select("models").with_columns(other=others["compact"]).with_row_index().explode("models")
+    lacking = models.filter(~pl.col("other").str.contains(pl.col("models"), literal=True))["index"]
+    return pl.repeat(False, rows.height, eager=True).scatter(lacking.unique().sort(), True)
+
+
+def _share_a_model(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+    return rows["models"].list.set_intersection(others["models"]).list.len() > 0
