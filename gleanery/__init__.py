@@ -6,18 +6,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gleanery.addon import Addon
     from gleanery.api import check, preview, run
+    from gleanery.dedup_table.frames import Deduped, dedup
     from pipelines.errors import GleaneryError, SourceBusy, SourceError
     from pipelines.preview import Preview
     from pipelines.report import RunReport
 
 __all__ = [
     "Addon",
+    "Deduped",
     "GleaneryError",
     "Preview",
     "RunReport",
     "SourceBusy",
     "SourceError",
     "check",
+    "dedup",
     "preview",
     "run",
 ]
@@ -25,12 +28,14 @@ __all__ = [
 # Imported on first use, so that `gleanery --help` does not wait for Scrapy and polars.
 _HOMES = {
     "Addon": "gleanery.addon",
+    "Deduped": "gleanery.dedup_table.frames",
     "GleaneryError": "pipelines.errors",
     "Preview": "pipelines.preview",
     "RunReport": "pipelines.report",
     "SourceBusy": "pipelines.errors",
     "SourceError": "pipelines.errors",
     "check": "gleanery.api",
+    "dedup": "gleanery.dedup_table.frames",
     "preview": "gleanery.api",
     "run": "gleanery.api",
 }

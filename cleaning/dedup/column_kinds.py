@@ -82,8 +82,8 @@ def kind_of(name: str, cells: pl.Series, table_height: int) -> Kind | None:
     return "code" if is_code or (_DEVICE.search(words) and _is_short(values)) else "prose"
 
 
-def _mostly(values: pl.Series, pattern: str) -> bool:
-    return values.str.contains(pattern).sum() >= 0.8 * len(values)
+def _mostly(values: pl.Series, pattern: str, share: float = 0.8) -> bool:
+    return values.str.contains(pattern).sum() >= share * len(values)
 
 
 def _is_short(values: pl.Series) -> bool:
@@ -91,7 +91,8 @@ def _is_short(values: pl.Series) -> bool:
 
 
 def _kind_of_time(words: str, values: pl.Series) -> Kind | None:
-    if _mostly(values, _MOMENT):
+    # Nothing else is written so, and loggers repeat their header between the rows.
+    if _mostly(values, _MOMENT, share=0.5):
         return "time"
     if _mostly(values, rf"^{_DATE}$"):
         return "date"

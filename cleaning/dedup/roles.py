@@ -15,6 +15,7 @@ _PLACE_NAME = (
     r"|(?:row|line|rec|record)(?: ?(?:no|nr|num|number|index))?"
     r"|index|idx|no|nr|unnamed \d+|(?:index )?level 0|序号"
 )
+_NAMED_NUMBER = r"\w=-?\d+\.\d"
 _ROW_ID = (
     r"(?i)^(?:\d+(?:\.0)?|[a-z]{1,2}[-_ ]?\d+|(?:row|rec|record|line|entry)[-_ ]?\d+(?:[-_][a-z\d]+)*"
     r"|[\da-f]{16,}|\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?)$"
@@ -24,7 +25,10 @@ _ROW_ID = (
 def looks_like_readings(rows: pl.DataFrame) -> str | None:
     """Return why the rows look like readings, or None if they look like records or text."""
     named: dict[Kind | None, list[str]] = defaultdict(list)
-    for name, cells in _sample(rows):
+    sample = list(_sample(rows))
+    if len(sample) == 1 and _are_lines_of_numbers(sample[0][1]):
+        return "lines of numbers"
+    for name, cells in sample:
         is_row_id = _has_row_id_name(name) and _are_row_ids(cells)
         named["counter" if is_row_id else kind_of(name, cells, rows.height)].append(name)
 
@@ -61,12 +65,28 @@ def is_lasting_id(name: str) -> bool:
     return bool(re.fullmatch(_ID_NAME, name_words(name)))
 
 
+def is_time_column(column: pl.Series) -> bool:
+    return any(kind_of(*sample, len(column)) in ("time", "date") for sample in _sample(column.to_frame()))
+
+
+def _are_lines_of_numbers(cells: pl.Series) -> bool:
+    """Tell a logger's file that was read as one text on each line."""
+    lines = cells.drop_nulls()
+    numbers, words = lines.str.count_matches(r"\d+(?:\.\d+)?"), lines.str.count_matches(r"\p{Han}|[\p{L}_]+")
+    is_numbers = ((numbers >= 2) & (numbers > words)) | lines.str.contains(_NAMED_NUMBER)
+    return is_numbers.sum() > 0.8 * len(lines)
+
+
 def _has_row_id_name(name: str) -> bool:
     return is_lasting_id(name) or bool(re.fullmatch(_PLACE_NAME, name_words(name)))
 
 
 def _are_row_ids(cells: pl.Series) -> bool:
-    return not cells.has_nulls() and cells.str.contains(_ROW_ID).all() and cells.n_unique() == len(cells)
+    ids = cells.str.strip_chars()
+    ids = ids.filter(ids.str.contains(_ROW_ID))
+    # A line of units or totals, or a header that came again, does not change what the column is.
+    strays = min(len(cells) / 5, 3 + len(cells) / 100)
+    return len(cells) - len(ids) <= strays and ids.n_unique() == len(ids)
 
 
 def _text_of(column: pl.Series) -> pl.Series:

@@ -1,0 +1,1 @@
+"""`gleanery dedup` on a table file, and `gleanery.dedup` on a frame."""

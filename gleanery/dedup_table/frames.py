@@ -1,0 +1,120 @@
+"""`gleanery.dedup`: the command's work on a polars or pandas frame."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import polars as pl
+
+from cleaning.dedup.records.distinct import as_text
+from cleaning.dedup.records.options import Comparison, Options
+from gleanery.dedup_table import pandas_frames
+from gleanery.dedup_table.findings import Findings
+from gleanery.dedup_table.request import SORT_KEYS, Request, checked
+from gleanery.dedup_table.search import search
+from pipelines.errors import GleaneryError
+from pipelines.formats.tables.table import named, usable_names
+from pipelines.pair_files import Pin
+
+Frame = TypeVar("Frame")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Deduped(Generic[Frame]):
+    """What `dedup` found, in frames of the kind that it was given. Print it to see what was chosen."""
+
+    rows: Frame
+    clusters: Frame
+    removed: Frame
+    review: Frame
+    _summary: str
+
+    def __repr__(self) -> str:
+        return self._summary
+
+
+def dedup(
+    frame: Frame,
+    *,
+    id: str | None = None,
+    match: str | Sequence[str] | None = None,
+    compare: Mapping[str, Comparison] | None = None,
+    weights: Mapping[str, float] | None = None,
+    sort_by: str | Sequence[str] | None = None,
+    window: tuple[int, int] | None = None,
+    cut: float | None = None,
+    max_variance: float | None = None,
+    same: Iterable[tuple[Any, Any]] = (),
+    different: Iterable[tuple[Any, Any]] = (),
+) -> Deduped[Frame]:
+    """Find the duplicates in a polars or pandas frame, which is not changed.
+
+    `same` and `different` pin pairs of rows, named by id, or without one as in the result's `review`.
+    """
+    given: Any = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+    if isinstance(given, pl.DataFrame):
+        header, columns = given.columns, given.get_columns()
+    elif pandas_frames.is_pandas(given):
+        header, columns = pandas_frames.columns_of(given)
+    else:
+        raise GleaneryError(f"dedup takes a polars or pandas DataFrame, not {type(frame).__name__}.")
+    if not columns and len(given):
+        raise GleaneryError("The frame has no columns to compare.")
+    options = Options(
+        match=_names(match),
+        compare={str(name): how for name, how in (compare or {}).items()},
+        weights={str(name): weight for name, weight in (weights or {}).items()},
+        sort_by=_names(sort_by),
+        window=Options.window if window is None else _window(window),
+        cut=cut,
+        max_variance=max_variance,
+    )
+    pins = [*_pins("same", same), *_pins("different", different)]
+    rows = named(columns, usable_names(header, SORT_KEYS))
+    request = Request(None if id is None else str(id), options, pins, spell="{}=".format)
+    found = search(rows, checked(request, header, rows.columns))
+    for warning in found.warnings:
+        warnings.warn(warning, stacklevel=2)
+    results = _in_polars(given, found) if isinstance(given, pl.DataFrame) else _in_pandas(given, found)
+    if isinstance(frame, pl.LazyFrame):
+        results = [result.lazy() for result in results]
+    kept, clusters, removed, review = results
+    return Deduped(kept, clusters, removed, review, found.summary())
+
+
+def _in_polars(frame: pl.DataFrame, found: Findings) -> list[Any]:
+    kept, removed = (
+        named(found.rows.filter(chosen).get_columns(), frame.columns)
+        for chosen in (found.stays, ~found.stays)
+    )
+    return [kept, found.clusters(), found.reasons().hstack(removed.get_columns()), found.review()]
+
+
+def _in_pandas(frame: Any, found: Findings) -> list[Any]:
+    return [
+        frame.iloc[found.stays].copy(),
+        pandas_frames.to_pandas(found.clusters(), frame.index),
+        pandas_frames.beside(found.reasons(), frame.iloc[~found.stays]),
+        pandas_frames.to_pandas(found.review()),
+    ]
+
+
+def _names(given: str | Sequence[str] | None) -> list[str] | None:
+    return None if given is None else [given] if isinstance(given, str) else [str(name) for name in given]
+
+
+def _window(given: Any) -> tuple[int, int]:
+    match given:
+        case (int() | np.integer() as least, int() | np.integer() as most):
+            return int(least), int(most)
+    raise GleaneryError(f"window=: give (least, most), such as (3, 24), not {given!r}.")
+
+
+def _pins(verdict: str, pairs: Iterable[Any]) -> Iterator[Pin]:
+    for at, pair in enumerate(pairs):
+        if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
+            raise GleaneryError(f"{verdict}=: give a list of pairs, such as [(1, 2)]. {pair!r} is no pair.")
+        a, b = (as_text(pl.DataFrame({"id": [id]})).item() or "" for id in pair)
+        yield Pin(a.strip(), b.strip(), verdict == "same", f"{verdict}[{at}]")
