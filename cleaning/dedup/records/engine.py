@@ -20,6 +20,7 @@ from cleaning.dedup.records.outcome import Matching, Verdicts
 from cleaning.dedup.records.passes import candidates, choose_sort_keys, within_groups
 from cleaning.dedup.records.scoring import Scoring
 from cleaning.dedup.records.table import Table
+from cleaning.dedup.records.texts import Retypings, text_field
 
 RowPairs = Sequence[tuple[int, int]]
 _CONTEXT_REACH = 4
@@ -64,6 +65,10 @@ def find_duplicates(
             distinct(np.concatenate([pairs[is_new[pairs.left] | is_new[pairs.right]].keys, context]))
         )
     pairs, chance, agreement = _judged(Scoring(table, pairs), judges or shipped_judges(), model)
+    text = model.text if model else text_field(table)
+    if text:
+        retypings = Retypings(table, text, pairs, chance)
+        text, chance = (text, retypings.chance()) if model or retypings.are_the_rule() else (None, chance)
 
     vetoes = told_apart(table, unique.raw, pairs, chance)
     pinned = _pairs_of(unique.of_row[different])
@@ -74,7 +79,7 @@ def find_duplicates(
     labels = links.regroup(labels, bound, is_new)
 
     model = model or Model(
-        columns, table.fields, sort_by, options.window, table.rarities, agreement, cut, bound
+        columns, table.fields, sort_by, options.window, table.rarities, agreement, text, cut, bound
     )
     verdicts = Verdicts(table, pairs, chance, vetoes, labels, links.variances(labels))
     return Matching(model, cells, unique, verdicts, known.kept)

@@ -14,6 +14,10 @@ from cleaning.dedup.records.arrays import Array, slices
 
 Layer = tuple[Array, Array]
 
+_CHUNK_PAIRS = 8192
+# Larger products would start the threads of the linear algebra library, which cost more than they save.
+_STACK_PAIRS = 128
+
 
 @dataclass(frozen=True)
 class Judge:
@@ -30,16 +34,22 @@ class Judge:
 
     def chance(self, evidence: Mapping[str, Array]) -> Array:
         odds = np.zeros(len(evidence[self.reads[0]]), np.float32)
-        for part in slices(len(odds), 8192):
-            inputs = np.array([evidence[name][part] for name in self.reads], np.float32).T
-            odds[part] = sum(_odds(layers, inputs) for layers in self.networks) / len(self.networks)
-        chances: Array = 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
+        inputs = np.zeros((len(self.reads), _CHUNK_PAIRS), np.float32)
+        for part in slices(len(odds), _CHUNK_PAIRS):
+            count = len(odds[part])
+            for row, name in zip(inputs, self.reads, strict=True):
+                row[:count] = evidence[name][part]
+            stacks = inputs.T.reshape(-1, _STACK_PAIRS, len(self.reads))[: -(-count // _STACK_PAIRS)]
+            odds[part] = sum(_odds(layers, stacks)[:count] for layers in self.networks)
+        chances: Array = 1 / (1 + np.exp(-np.clip(odds / len(self.networks), -30, 30)))
         return chances
 
 
 def _odds(layers: Sequence[Layer], values: Array) -> Array:
     for weights, biases in layers[:-1]:
-        values = np.maximum(values @ weights + biases, 0)
+        values = values @ weights
+        values += biases
+        np.maximum(values, 0, out=values)
     odds: Array = (values @ layers[-1][0] + layers[-1][1]).ravel()
     return odds
 

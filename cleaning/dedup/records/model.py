@@ -21,6 +21,8 @@ class Model:
     window: tuple[int, int]
     rarities: dict[str, Rarity]
     agreement: Agreement
+    # The field of a table of texts, in which only retyped copies match.
+    text: str | None
     cut: float
     max_variance: float
 

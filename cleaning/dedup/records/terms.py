@@ -19,7 +19,7 @@ ESTABLISHED = 3
 _SPACE = ord(" ")
 _CHUNK_CHARACTERS = 1_000_000
 _POWERS = np.cumprod(np.full(64, 0x100000001B3, np.uint64))
-_FIRST_IDEOGRAPH = 0x2E80
+FIRST_IDEOGRAPH = 0x2E80
 
 # From characters, and the row of each, to terms and the row of each.
 Cutter = Callable[[Array, Array], tuple[Array, Array]]
@@ -37,7 +37,7 @@ def words(characters: Array, rows: Array) -> tuple[Array, Array]:
 def triples(characters: Array, rows: Array) -> tuple[Array, Array]:
     """An ideograph says as much as two letters do, so they count singly and in twos."""
     first, second, third = characters[:-2], characters[1:-1], characters[2:]
-    is_wide = second >= _FIRST_IDEOGRAPH
+    is_wide = second >= FIRST_IDEOGRAPH
     terms = np.where(is_wide, 0, first << np.uint64(42)) | (second << np.uint64(21)) | third
     inside = rows[:-2] == rows[2:]
     singles = inside & is_wide
@@ -110,9 +110,19 @@ class Rarity:
         return cls(rows, ordered[starts[counts > 1]], counts[counts > 1])
 
     def count(self, buckets: Array) -> Array:
-        table = np.zeros(BUCKETS, np.int32)
-        table[self.buckets] = self.counts
-        return np.maximum(table[buckets], 1)
+        places = np.searchsorted(self.buckets, buckets)
+        return np.where(np.append(self.buckets, -1)[places] == buckets, np.append(self.counts, 1)[places], 1)
+
+    def count_of_word(self, word: str) -> int:
+        characters = np.array([*map(ord, f" {word}")], np.uint64)
+        return self._count_of(words(characters, characters)[0])
+
+    def count_of_ideographs(self, two: str) -> int:
+        return self._count_of(np.array([ord(two[0]) << 21 | ord(two[1])]))
+
+    def _count_of(self, term: Array) -> int:
+        place = np.searchsorted(self.buckets, found := bucket(term)[0])
+        return int(self.counts[place]) if found in self.buckets[place : place + 1] else 1
 
     def weight(self, buckets: Array) -> Array:
         weights = self._weights[buckets]
