@@ -54,7 +54,7 @@ def clean_column(text: pl.Series, spec: ColumnSpec, zone: Zone | pl.Series | Non
     """Clean one column of text. A bad cell becomes null and gets a flag; no input raises."""
     is_text = spec.type in ("text", "json")
     cells = _Cells(text if is_text else _trimmed(text))
-    if is_text and text.str.contains("\0", literal=True).any():
+    if (is_text or spec.type == "file") and text.str.contains("\0", literal=True).any():
         cells.fix(_DROP_NUL)
     _empty_markers(cells, spec)
     two_readings = pl.repeat(False, len(text), eager=True)
@@ -89,7 +89,7 @@ def _empty_markers(cells: _Cells, spec: ColumnSpec) -> None:
     markers = pl.Series(spec.missing).str.strip_chars()
     marked = cells.text.str.strip_chars().is_in(markers.to_list())
     # In a text column "0999" is not the marker 999, as it may be somebody's identifier.
-    if spec.type not in ("text", "json") and (numbers := to_float(markers).drop_nulls().to_list()):
+    if spec.type not in ("text", "json", "file") and (numbers := to_float(markers).drop_nulls().to_list()):
         marked |= cells.text.cast(pl.Float64, strict=False).is_in(numbers).fill_null(False)
     cells.empty(marked, "missing")
 

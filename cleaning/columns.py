@@ -11,7 +11,7 @@ import polars as pl
 from cleaning.fixes import Fix
 from cleaning.units import Conversion
 
-ColumnType = Literal["text", "int", "float", "bool", "time", "json"]
+ColumnType = Literal["text", "int", "float", "bool", "time", "json", "file"]
 Bound = float | datetime | None
 
 # Inside Gleanery a time is naive and means UTC.
@@ -23,6 +23,7 @@ DTYPES: dict[ColumnType, pl.DataType] = {
     "bool": pl.Boolean(),
     "time": TIME,
     "json": pl.String(),
+    "file": pl.String(),
 }
 
 
@@ -37,6 +38,10 @@ class Flag(StrEnum):
     SKIPPED_HOUR = "skipped_hour"
     REPEATED_HOUR = "repeated_hour"
     ABSENT = "absent"
+    BAD_LINK = "bad_link"
+    NO_FILE = "no_file"
+    TOO_LARGE = "too_large"
+    NOT_FETCHED = "not_fetched"
 
 
 @dataclass(frozen=True)

@@ -21,24 +21,32 @@ def quieten_downloader() -> None:
         logging.getLogger(name).addFilter(lambda record: record.levelno != logging.WARNING)
 
 
+def request_for(call: Call, meta: Mapping[str, Any] | None = None) -> Request:
+    """The other headers are added on each hop that stays at the call's own origin."""
+    headers = {name: value for name, value in call.headers.items() if is_harmless(name)}
+    return Request(
+        call.url, method=call.method, headers=headers, body=call.body, meta={CALL: call, **(meta or {})}
+    )
+
+
 async def download(crawler: Crawler, call: Call, meta: Mapping[str, Any] | None = None) -> Response:
     """Return the answer, whatever its status, after redirects and retries."""
-    headers = {name: value for name, value in call.headers.items() if is_harmless(name)}
     try:
-        request = Request(
-            call.url, method=call.method, headers=headers, body=call.body, meta={CALL: call, **(meta or {})}
-        )
-        return await crawler.engine.download_async(request)
+        return await crawler.engine.download_async(request_for(call, meta))
     except PageError:
         raise
     except Exception as error:
-        raise PageError(_cause(error, crawler)) from None
+        raise PageError(cause_of(error, crawler)) from None
 
 
-def _cause(error: Exception, crawler: Crawler) -> str:
+def is_too_large(error: BaseException) -> bool:
+    return isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in str(error)
+
+
+def cause_of(error: BaseException, crawler: Crawler) -> str:
     text, settings = str(error), crawler.settings
     via = " (through the proxy)" if settings["GLEANERY_PROXY"] else ""
-    if isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in text:
+    if is_too_large(error):
         return f"the page is larger than {settings.getint('DOWNLOAD_MAXSIZE'):,} bytes (DOWNLOAD_MAXSIZE)."
     if isinstance(error, exceptions.IgnoreRequest):
         if "robots.txt" in text:

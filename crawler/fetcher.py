@@ -73,7 +73,7 @@ class Fetcher:
     def __init__(self, crawler: Crawler, source: Source, secrets: Secrets) -> None:
         self._crawler, self._source, self._secrets = crawler, source, secrets
         self._reader = Reader(source)
-        self._session: Session | None = None
+        self.session: Session | None = None
         self.renderer: Renderer | None = None
         # Pages that need a browser may be listed in JSON, XML or CSV, which it would only wrap in HTML.
         self._list_may_be_data = bool(
@@ -82,7 +82,7 @@ class Fetcher:
         if source.login:
             from crawler import login
 
-            self._session = login.Session(crawler, source.login, secrets)
+            self.session = login.Session(crawler, source.login, secrets)
         if source.uses_browser:
             from crawler import rendering
 
@@ -105,7 +105,7 @@ class Fetcher:
         return Page(self._secrets.hide_in_url(call.url), call.params, parent=parent, problem=problem)
 
     async def _logged_in(self, call: Call, *, is_detail: bool) -> AsyncGenerator[Response]:
-        session, expired = self._session, 0
+        session, expired = self.session, 0
         while True:
             signed = await session.signed(call, expired=expired) if session else call
             logins, is_first = session.logins if session else 0, True

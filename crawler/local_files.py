@@ -6,6 +6,7 @@ import re
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from os.path import expanduser
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pipelines.errors import PageError
 from pipelines.page import Page
@@ -15,11 +16,16 @@ from pipelines.source.secrets import Secrets
 from pipelines.source.templates import fill
 from pipelines.text import storable
 
+if TYPE_CHECKING:
+    from crawler.linked_files.columns import FileColumns
+
 
 class LocalFiles:
-    def __init__(self, source: Source, folder: Path, secrets: Secrets, max_bytes: int) -> None:
+    def __init__(
+        self, source: Source, folder: Path, secrets: Secrets, files: "FileColumns | None", max_bytes: int
+    ) -> None:
         self._source, self._folder, self._secrets, self._max_bytes = source, folder, secrets, max_bytes
-        self._reader = Reader(source)
+        self._reader, self._files = Reader(source), files
 
     async def pages(self) -> AsyncGenerator[Page]:
         seen: set[tuple[str, ...]] = set()
@@ -32,7 +38,8 @@ class LocalFiles:
                 for name in names:
                     if (identity := (name, *params.values())) not in seen:
                         seen.add(identity)
-                        yield await asyncio.to_thread(self._read, name, params)
+                        page = await asyncio.to_thread(self._read, name, params)
+                        yield await self._files.of_local(page, self._folder / name) if self._files else page
 
     async def close(self) -> None:
         """Nothing is held open between pages."""

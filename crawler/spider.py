@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from copy import copy
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
@@ -23,6 +23,9 @@ from pipelines.source.load import SourceFile
 from pipelines.source.secrets import Secrets
 from pipelines.source.settings import OWN_DEFAULTS, scrapy_settings
 from pipelines.source.templates import secrets_in
+
+if TYPE_CHECKING:
+    from crawler.linked_files.columns import FileColumns
 
 _SPIDER_PRIORITY = SETTINGS_PRIORITIES["spider"]
 _MIDDLEWARES = {
@@ -45,6 +48,7 @@ class SourceSpider(Spider):
     source_file: ClassVar[SourceFile]
     secrets: Secrets
     _origin: Web | LocalFiles
+    _files: "FileColumns | None" = None
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -83,13 +87,17 @@ class SourceSpider(Spider):
         quieten_downloader()
         use_bundled_suffix_list()
         _check_settings(file, settings, spider.secrets)
+        if any(column.type == "file" for column in source.columns.values()):
+            from crawler.linked_files import columns
+
+            spider._files = columns.FileColumns(crawler, file, source, spider.secrets)
         if source.files:
             spider._origin = LocalFiles(
-                source, file.folder, spider.secrets, settings.getint("DOWNLOAD_MAXSIZE")
+                source, file.folder, spider.secrets, spider._files, settings.getint("DOWNLOAD_MAXSIZE")
             )
         else:
             one_by_one = bool(source.max_pages) or settings.getbool("GLEANERY_PREVIEW")
-            spider._origin = Web(crawler, source, spider.secrets, one_by_one=one_by_one)
+            spider._origin = Web(crawler, source, spider.secrets, spider._files, one_by_one=one_by_one)
         crawler.signals.connect(spider._origin.close, signals.spider_closed)
         return spider
 
@@ -100,6 +108,7 @@ class SourceSpider(Spider):
             yield await self._page_to_preview()
             return
         count = 0
+        owed = store.run.store.files_owed() if self._files else []
         async with aclosing(self._origin.pages()) as pages:
             async for page in pages:
                 count += 1
@@ -107,8 +116,16 @@ class SourceSpider(Spider):
                     page.notes.append("reached `max_pages`")
                 yield copy(page)  # the pipeline empties it, and paging still needs ours
                 await store.room()
-                if count == source.max_pages or store.writer.has_failed or is_closing(self.crawler):
+                if store.writer.has_failed or is_closing(self.crawler):
                     return
+                if count == source.max_pages:
+                    break
+        if self._files:
+            async with aclosing(self._files.retried(owed)) as pages:
+                async for page in pages:
+                    yield page
+                    await store.room()
+            store.run.remarks.note(*self._files.notes())
 
     async def _page_to_preview(self) -> Page:
         """Return the first page that is more than a list of links, or else the last list."""

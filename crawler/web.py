@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
+from typing import TYPE_CHECKING
 
 from scrapy.crawler import Crawler
 
@@ -17,11 +18,24 @@ from pipelines.page import Page
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets
 
+if TYPE_CHECKING:
+    from crawler.linked_files.columns import FileColumns
+
 
 class Web:
-    def __init__(self, crawler: Crawler, source: Source, secrets: Secrets, *, one_by_one: bool) -> None:
-        self._source, self._secrets = source, secrets
+    def __init__(
+        self,
+        crawler: Crawler,
+        source: Source,
+        secrets: Secrets,
+        files: "FileColumns | None",
+        *,
+        one_by_one: bool,
+    ) -> None:
+        self._source, self._secrets, self._files = source, secrets, files
         self._fetcher = Fetcher(crawler, source, secrets)
+        if files:
+            files.session = self._fetcher.session
         settings, renderer = crawler.settings, self._fetcher.renderer
         width = min(
             2 * settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"),
@@ -48,7 +62,7 @@ class Web:
         try:
             async with aclosing(self._paged(start)) as listed:
                 async for fetched in listed:
-                    yield fetched.page
+                    yield await self._files.of_web(start, fetched) if self._files else fetched.page
                     details = (self._detail(start, fetched, link) for link in _new(fetched, followed))
                     async with aclosing(in_order(details, self._details_at_once)) as pages:
                         async for page in pages:
@@ -92,7 +106,8 @@ class Web:
                 self._secrets.hide_in_url(link.target), start.params, parent=link.parent, problem=str(error)
             )
         else:
-            yield (await self._fetcher.one(call, link.parent)).page
+            fetched = await self._fetcher.one(call, link.parent)
+            yield await self._files.of_web(start, fetched, listing) if self._files else fetched.page
 
 
 def _new(listing: Fetched, followed: set[int]) -> Iterator[Link]:

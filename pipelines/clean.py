@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 import polars as pl
@@ -82,6 +82,8 @@ class Cleaner:
         if layout.filled:
             text = pl.concat([rows.cells for rows in layout.filled.values()], rechunk=True)
             columns = {name: self._clean_column(text, name) for name in self._source.columns}
+            for name in {name for page in pages for name in page.files}:
+                columns[name] = _with_links(columns[name], name, pages, layout)
             batch.drift = self._drift(layout, text, columns)
             causes = self._causes(layout, text, columns, batch.drift)
             rows = layout.positions().with_columns(column.values for column in columns.values())
@@ -202,6 +204,15 @@ class Cleaner:
             and DISPUTED_ABBREVIATION not in self._source.columns[name].zones
             and (column.times["zone"] == DISPUTED_ABBREVIATION).any()
         ]
+
+
+def _with_links(column: CleanColumn, name: str, pages: Sequence[Page], layout: _Layout) -> CleanColumn:
+    """Make a `type: file` column's links absolute, and flag those whose file is not there."""
+    cells = column.values.to_list()
+    files = [pages[at].files.get(name, {}).get(cells[i]) for at in layout.filled for i in layout.span(at)]
+    links = pl.Series(name, [file and file.link for file in files], pl.String)
+    flags = pl.Series([file and file.flag and file.flag.value for file in files], dtype=pl.String)
+    return replace(column, values=links.fill_null(column.values), flags=flags)
 
 
 def _flag_text(flags: dict[str, pl.Series]) -> pl.Expr:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from cleaning.columns import Flag
 from pipelines.formats.base import Rows
 
 
@@ -32,6 +34,17 @@ class TextRows:
         return len(self.origin.places)
 
 
+@dataclass(frozen=True)
+class LinkedFile:
+    """What became of a link in a `type: file` column. In a preview it has neither `path` nor `flag`."""
+
+    link: str
+    path: Path | None = None
+    size: int | None = None
+    flag: Flag | None = None
+    problem: str | None = None
+
+
 @dataclass(repr=False)
 class Page:
     """Its address, body and messages have `${NAME}` in place of each secret."""
@@ -49,6 +62,8 @@ class Page:
     rows: TextRows | None = None
     # For a list of links, the rows that lead nowhere: place, raw row and cause.
     dead_ends: list[tuple[int, str, str]] = field(default_factory=list)
+    # By `type: file` column, and by the cell's text after its fixes.
+    files: Mapping[str, Mapping[str, LinkedFile]] = field(default_factory=dict)
     # Why the run is incomplete, and what is only worth knowing.
     problem: str | None = None
     notes: list[str] = field(default_factory=list)

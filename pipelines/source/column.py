@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self, get_args
 from zoneinfo import available_timezones
 
 import polars as pl
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, ByteSize, Field, TypeAdapter, ValidationError, model_validator
 
 from cleaning.columns import Bound, ColumnSpec, ColumnType
 from cleaning.fixes import NAMED_FIXES, Fix, fix_chain, regex_fix
@@ -18,11 +18,15 @@ from cleaning.zones import Zone, declared_zone, zone_in_data
 from pipelines.errors import nearest, suggest
 from pipelines.source.values import SHORT, Section, Texts, also_spelt, listed, one_of, wrong
 
+DEFAULT_MAX_SIZE = 50_000_000
+
 _OPEN_ENDS = (None, "", "~", "null", "inf", "-inf", ".inf", "-.inf")
+_SIZE = r"(?i)[\d.]+ ?([kmg]i?)?b?"
 _TYPE_LOOKALIKES = {
     **dict.fromkeys(("str", "string", "varchar"), "text"),
     **dict.fromkeys(("number", "double", "real", "decimal", "numeric"), "float"),
     **dict.fromkeys(("date", "datetime", "timestamp"), "time"),
+    **dict.fromkeys(("image", "photo", "video", "clip", "blob", "download"), "file"),
 }
 _TIME_FORMATS = {
     **{name.replace("_", ""): name for name in NAMED_FORMATS},
@@ -42,6 +46,16 @@ def _range_ends(ends: Any) -> Any:
     if isinstance(ends, dict) and ends.keys() <= {"min", "max"}:
         return [ends.get("min"), ends.get("max")]
     return ends
+
+
+def _size(text: Any) -> int:
+    try:
+        size = TypeAdapter(ByteSize).validate_python(text) if re.fullmatch(_SIZE, str(text)) else 0
+    except ValidationError:
+        size = 0
+    if size <= 0:
+        raise ValueError(f'"{text}" is not a size. Write it like 500kB, 20MB or 1GiB.')
+    return int(size)
 
 
 def _known_type(word: Any) -> Any:
@@ -92,6 +106,7 @@ class Column(Section):
     missing: Texts = Field([])
     range: Annotated[list[str | None], BeforeValidator(_range_ends)] = Field([None, None])
     unit: Unit | None = None
+    max_size: Annotated[int, BeforeValidator(_size)] = DEFAULT_MAX_SIZE
     optional: bool = False
     about: str | None = None
 
@@ -134,6 +149,8 @@ class Column(Section):
         for key in ("format", "zone", "zones"):
             if getattr(self, key) and self.type != "time":
                 raise wrong("is for columns with `type: time`.", key)
+        if "max_size" in self.model_fields_set and self.type != "file":
+            raise wrong("is for columns with `type: file`.", "max_size")
         if self.unit and self.unit.old and self.type != "float":
             raise wrong("a conversion needs `type: float`.", "unit")
         self._check_range()

@@ -1,0 +1,1 @@
+"""Finds resized and re-encoded copies among images and clips. Needs the extra `media`."""

@@ -1,0 +1,1 @@
+"""The files that `type: file` columns link to."""
