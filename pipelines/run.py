@@ -21,6 +21,11 @@ class Run:
         self, database: Path, name: str, file: SourceFile | None, *, keep_keys: bool = False
     ) -> None:
         """Take the source and open its table. Without a file, the columns come later, through `widen`."""
+        self._reviewing = None
+        if file and file.source.dedup and (file.source.dedup.pins or file.source.dedup.review):
+            from pipelines.reviewing import Reviewing
+
+            self._reviewing = Reviewing(file)
         try:
             self.store = SourceStore(database, name, file.source if file else None)
         except Misfit as misfit:
@@ -54,6 +59,9 @@ class Run:
             chance = batch.rejected.filter(~pl.col("_page").is_in(list(batch.drift)))
             for page_number, place, _, detail in chance.head(1).rows():
                 self._first_rejection = f"{batch.pages[page_number].url}, row {place}: {detail}"
+
+    def settle(self) -> None:
+        self.remarks.note(*self.store.settle(self._reviewing))
 
     def rows_seen(self) -> Iterator[pl.DataFrame]:
         """Yield the table's rows for the keys that this run saw."""

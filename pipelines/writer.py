@@ -65,7 +65,7 @@ class Writer:
     def _work(self) -> None:
         try:
             self._write_all()
-            self._run.store.settle()
+            self._run.settle()
         except BaseException as error:  # a panic in polars is no Exception
             if not isinstance(error, GleaneryError):
                 logger.exception("Storing failed.")

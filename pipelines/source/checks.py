@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+from cleaning.dedup.records.options import Options
 from pipelines.errors import suggest
 from pipelines.formats.selectors import check_css, check_selector
 from pipelines.source.model import Source
@@ -32,6 +33,9 @@ def _origin(source: Source) -> Mistakes:
         yield ("files",), "a source has `url` or `files`, not both."
     if not source.url:
         yield from (((key,), "needs `url`.") for key in _WEB_KEYS if key in source.model_fields_set)
+    if not (source.url or source.files):
+        linking = (name for name, column in source.columns.items() if column.type == "file")
+        yield from ((("columns", name, "type"), "`file` needs `url` or `files`.") for name in linking)
     addresses: list[tuple[Place, str]] = [(("url", at), url) for at, url in enumerate(source.url)]
     for place, url in [*addresses, *([(("login", "url"), source.login.url)] if source.login else [])]:
         if not url.startswith(("{", "${")) and not is_web_address(re.sub(r"\$?\{\w+\}", "1", url)):
@@ -124,7 +128,9 @@ def _key(source: Source) -> Mistakes:
 def _dedup(source: Source) -> Mistakes:
     if not source.dedup or not set(source.key) <= set(source.columns):
         return
-    if source.time_axis not in source.key:
+    if source.dedup.match is not None:
+        yield from _match(source, source.dedup.options)
+    elif source.time_axis not in source.key:
         yield ("dedup",), "needs a `key` with a time column, like [device, time]."
     for name in source.dedup.max_variance.keys() - {SHORT}:
         place = ("dedup", "max_variance", name)
@@ -132,6 +138,17 @@ def _dedup(source: Source) -> Mistakes:
             yield place, f'"{name}" is not a column. {suggest(name, source.columns)}'
         elif name in source.key or source.columns[name].type not in ("int", "float"):
             yield place, "a variance needs a column of type int or float that is not in the key."
+
+
+def _match(source: Source, options: Options) -> Mistakes:
+    if source.time_axis in source.key:
+        reason = "its rows are readings, which often look alike and are no duplicates"
+        yield ("dedup", "match"), f'the key has the time "{source.time_axis}", so {reason}. Use `within`.'
+    for option, name in options.columns():
+        if name not in source.columns:
+            hint = "Write a list, like [name, city]." if "," in name else suggest(name, source.columns)
+            yield ("dedup", option), f'"{name}" is not a column. {hint}'
+    yield from ((("dedup", option), reason) for option, reason in options.mistakes())
 
 
 def _selectors(source: Source) -> Mistakes:

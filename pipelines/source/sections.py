@@ -1,11 +1,12 @@
 """The keys of a source file that have keys of their own."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
-from pipelines.source.values import SHORT, Duration, Section, Texts, wrong
+from cleaning.dedup.records.options import Comparison, Options
+from pipelines.source.values import SHORT, Duration, Section, Texts, one_of, wrong
 
 _SEPARATORS = {
     **dict.fromkeys(("tab", r"\t"), "\t"),
@@ -33,6 +34,13 @@ def _bounds(value: Any) -> Any:
     return {
         name: bound(text) for name, text in (value if isinstance(value, dict) else {SHORT: value}).items()
     }
+
+
+def _window(value: Any) -> Any:
+    sizes = value.split(":") if isinstance(value, str) else value
+    if not isinstance(sizes, list) or len(sizes) not in (1, 2):
+        raise ValueError("write the least and the most rows to look ahead, like [3, 24].")
+    return sizes[0], sizes[-1]
 
 
 def _separator(text: Any) -> Any:
@@ -134,9 +142,33 @@ class Render(Section):
 
 
 class Dedup(Section):
-    within: Duration
-    # None stands for "auto", and the key SHORT for every numeric column.
+    within: Duration | None = None
+    # None stands for "auto", and the key SHORT for every numeric column, or for a group of records.
     max_variance: Annotated[dict[str, float | None], BeforeValidator(_bounds)] = Field({})
+    match: Texts | None = None
+    compare: dict[str, Annotated[Comparison, one_of("comparison", get_args(Comparison))]] = Field({})
+    weights: dict[str, float] = Field({})
+    sort_by: Texts | None = None
+    window: Annotated[tuple[int, int], BeforeValidator(_window)] = Options.window
+    cut: float | None = None
+    pins: str | None = None
+    review: str | None = None
+
+    @property
+    def options(self) -> Options:
+        match = None if self.match == ["auto"] else self.match
+        bound = self.max_variance.get(SHORT)
+        return Options(match, self.compare, self.weights, self.sort_by, self.window, self.cut, bound)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.within is None) == (self.match is None):
+            raise ValueError("write {within: 2s} for readings, or {match: auto} or {match: [COLUMNS]} for records.")
+        if self.match is None and (others := self.model_fields_set - {"within", "max_variance"}):
+            raise wrong("goes with `match`, not with `within`.", min(others))
+        if self.match is not None and self.max_variance.keys() - {SHORT}:
+            raise wrong("with `match`, it is one number from 0 to 1 for the whole group.", "max_variance")
+        return self
 
 
 class Names(Section):

@@ -64,6 +64,13 @@ def select_matching(
 ) -> pl.DataFrame:
     """Read the rows that match any probe. `tests` has one test for each column of `probes`, like `"a" >=`."""
     match = " AND ".join(f"t.{test} p.column{number}" for number, test in enumerate(tests, 1))
+    return select_joined(connection, schema, table, probes, match, limit)
+
+
+def select_joined(
+    connection: Connection, schema: pl.Schema, table: str, probes: pl.DataFrame, match: str, limit: int = -1
+) -> pl.DataFrame:
+    """Read the rows `t` for which `match` holds with a probe, whose cells are `p.column1` and so on."""
     frames = [schema.to_frame()]
     for values, parameters in _chunks(probes):
         # CROSS JOIN makes SQLite look each probe up in the table's index, and not the other way round.

@@ -1,7 +1,4 @@
-"""Keeps a table free of near-duplicates as readings arrive, in whatever order they do.
-
-Near-duplicates wait in a table of their own, since a late or revised reading can bring them back.
-"""
+"""Keeps a table free of near-duplicates as readings arrive, in whatever order they do."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -17,7 +14,8 @@ from pipelines.report import Counts
 from pipelines.source.model import Source
 from pipelines.store.layout import Layout
 from pipelines.store.ledger import NEAR_DUPLICATE, Ledger, as_json
-from pipelines.store.rows_table import RowsTable, held_table
+from pipelines.store.rows_table import RowsTable
+from pipelines.store.shelves import Shelves
 
 # `max_variance: auto` is fitted on the latest rows, and for good once they hold this many groups.
 _FITTING_ROWS = 200_000
@@ -26,15 +24,13 @@ _REGROUP_ROWS = 200_000
 
 
 class NearDuplicates:
-    """Its frames have `_held`: whether the row is a near-duplicate now, or null for a new key."""
-
     def __init__(self, source: Source, kept: RowsTable, ledger: Ledger, layout: Layout) -> None:
         self._source, self._ledger, self._layout = source, ledger, layout
-        self._kept, self._held = kept, held_table(kept.name, source)
+        self._kept, self._shelves = kept, Shelves(source, kept, ledger.run)
         self._rule = self._declared_rule((layout.dedup or {}).get("max_variance", {}))
 
     def around(self, connection: Connection, rows: pl.DataFrame) -> pl.DataFrame:
-        return self._both(*(table.around(connection, rows) for table in (self._kept, self._held)))
+        return self._shelves.read(lambda table: table.around(connection, rows))
 
     def write(self, connection: Connection, arrived: pl.DataFrame) -> Counts:
         """Store new and revised rows, and decide their neighbourhoods again."""
@@ -54,7 +50,7 @@ class NearDuplicates:
         if self._description() == self._layout.dedup:
             return Counts()
         series = self._kept.series
-        spans = pl.concat([self._kept.spans(connection), self._held.spans(connection)])
+        spans = self._shelves.read(lambda table: table.spans(connection))
         whole = (pl.col("_from").min(), pl.col("_to").max(), pl.col("_rows").sum())
         spans = spans.group_by(series).agg(whole) if series else spans.select(whole)
         counts = Counts()
@@ -66,7 +62,7 @@ class NearDuplicates:
         self._layout.dedup = self._description()
         self._layout.save(connection, self._ledger.source)
         if not self._source.dedup:
-            self._held.drop(connection)
+            self._shelves.held.drop(connection)
         return counts
 
     def fit(self, connection: Connection) -> Counts:
@@ -75,7 +71,7 @@ class NearDuplicates:
         unfitted = [name for name, bound in bounds.items() if bound is None and name not in layout.fitted]
         if not unfitted:
             return Counts()
-        latest = self._both(*(table.latest(connection, _FITTING_ROWS) for table in (self._kept, self._held)))
+        latest = self._shelves.read(lambda table: table.latest(connection, _FITTING_ROWS))
         rows = latest.sort(self._rule.time, *self._kept.series).tail(_FITTING_ROWS).sort(self._kept.key)
         inside, between = variance_samples(rows, self._rule)
         fitted = {name: fit_bound(inside[name], between[name]) for name in unfitted}
@@ -95,7 +91,7 @@ class NearDuplicates:
         equal = [name for name in source.columns if name not in source.key and name not in bounds]
         rule = Neighbourhood(source.series, source.time_axis or "", timedelta(), bounds, equal)
         # With no reach, each row is alone in its group: that is how rows come back when `dedup` goes.
-        return replace(rule, within=source.dedup.within) if source.dedup else rule
+        return replace(rule, within=source.dedup.within) if source.dedup and source.dedup.within is not None else rule
 
     def _description(self) -> dict[str, Any] | None:
         rule = self._rule
@@ -103,37 +99,15 @@ class NearDuplicates:
         return described | {"equal": sorted(rule.equal)} if self._source.dedup else None
 
     def _between(self, connection: Connection, spans: pl.DataFrame) -> pl.DataFrame:
-        return self._both(self._kept.between(connection, spans), self._held.between(connection, spans))
-
-    @staticmethod
-    def _both(kept: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
-        return pl.concat([kept.with_columns(_held=False), held.with_columns(_held=True)])
+        return self._shelves.read(lambda table: table.between(connection, spans))
 
     def _apply(self, connection: Connection, rows: pl.DataFrame) -> Counts:
-        was_held, is_held, run = pl.col("_held"), pl.col("_removed"), self._ledger.run
-        moved = (was_held != is_held).fill_null(False)
-        group = [*self._kept.series, "_group"]
+        moved = (pl.col("_held") != pl.col("_removed")).fill_null(False)
         rows = rows.with_columns(
-            _run=pl.when(moved).then(run).otherwise("_run"),
-            _changed=pl.col("_arrived") | moved | pl.col("_group").ne_missing(pl.col("_old_group")),
+            _changed=pl.col("_arrived") | moved | pl.col("_group").ne_missing(pl.col("_old_group"))
         )
-        changed = rows.filter("_changed")
-        self._kept.delete(connection, changed.filter(moved & is_held))
-        self._held.delete(connection, changed.filter(moved & ~is_held))
-        self._kept.insert(connection, changed.filter(~is_held), replace=True)
-        self._held.insert(connection, changed.filter(is_held), replace=True)
-        self._explain(connection, rows.filter(pl.col("_changed").any().over(group)))
-        # A row of this run is counted by where it ends up, so that page size does not change the counts.
-        is_new, is_ours = was_held.is_null(), pl.col("_first_run").eq_missing(run)
-        returned, left = moved & ~is_held, moved & is_held
-        net = (returned & is_ours).sum().cast(pl.Int64) - (left & is_ours).sum()
-        counts = changed.select(
-            stored=(is_new & ~is_held).sum() + net,
-            duplicates=(is_new & is_held).sum() - net,
-            displaced=(left & ~is_ours).sum(),
-            restored=(returned & ~is_ours).sum(),
-        )
-        return Counts(**counts.row(0, named=True))
+        self._explain(connection, rows.filter(pl.col("_changed").any().over(*self._kept.series, "_group")))
+        return self._shelves.put(connection, rows.filter("_changed"))
 
     def _explain(self, connection: Connection, groups: pl.DataFrame) -> None:
         key, declared = self._kept.key, list(self._source.columns)

@@ -37,6 +37,8 @@ _SQL_TYPES: dict[pl.DataType, TypeEngine[Any]] = {
 _ORIGIN = {"_flags": pl.String(), "_run": pl.Int64(), "_fetch": pl.Int64(), "_place": pl.Int64()}
 # The time of the first row in the row's neighbourhood, and the run that first saw the row's key.
 _GROUPING = {"_group": TIME, "_first_run": pl.Int64()}
+# A record's own number, and that of the record that stays for it, which is NULL until it has been matched.
+_MATCHING = {"_row": pl.Int64(), "_cluster": pl.Int64(), "_first_run": pl.Int64()}
 
 
 class RowsTable:
@@ -49,7 +51,8 @@ class RowsTable:
         self.key = [*source.series, self.time] if self.time else list(source.key) or [ROW_DIGEST]
         declared = {name: DTYPES[column.type] for name, column in source.columns.items()}
         digest = {} if source.key else {ROW_DIGEST: pl.String()}
-        self.schema = pl.Schema({**declared, **digest, **_ORIGIN, **(_GROUPING if grouped else {})})
+        self.grouping = (_GROUPING if self.time else _MATCHING) if grouped else {}
+        self.schema = pl.Schema({**declared, **digest, **_ORIGIN, **self.grouping})
 
     def exists(self, connection: Connection) -> bool:
         return inspect(connection).has_table(self.name)
@@ -96,6 +99,33 @@ class RowsTable:
     def with_keys(self, connection: Connection, keys: pl.DataFrame) -> pl.DataFrame:
         tests = [f"{quoted(name)} =" for name in self.key]
         return bulk.select_matching(connection, self.schema, self.name, keys.select(self.key), tests)
+
+    def index_by(self, connection: Connection, column: str) -> None:
+        index = quoted(f"gleanery{column}_{self.name}")
+        connection.exec_driver_sql(f"CREATE INDEX IF NOT EXISTS {index} ON {quoted(self.name)} ({column})")
+
+    def with_values(self, connection: Connection, values: pl.Series) -> pl.DataFrame:
+        """Return the rows that have one of the values, in the column of their name."""
+        probes = values.drop_nulls().unique().sort().to_frame()
+        return bulk.select_matching(connection, self.schema, self.name, probes, [f"{quoted(values.name)} ="])
+
+    def unmatched(self, connection: Connection, limit: int = -1) -> pl.DataFrame:
+        rest = f"FROM {quoted(self.name)} AS t WHERE _cluster IS NULL LIMIT {limit}"
+        return bulk.select(connection, self.schema, rest)
+
+    def matched(self, connection: Connection) -> pl.DataFrame:
+        return bulk.select(connection, self.schema, f"FROM {quoted(self.name)} AS t WHERE _cluster IS NOT NULL")
+
+    def unmatch(self, connection: Connection, clusters: pl.Series | None = None) -> None:
+        """Have these clusters, or all, matched again."""
+        update = f"UPDATE {quoted(self.name)} SET _cluster = NULL"
+        if clusters is None:
+            connection.exec_driver_sql(update)
+        elif numbers := [(number,) for number in clusters.drop_nulls().unique()]:
+            connection.exec_driver_sql(f"{update} WHERE _cluster = ?", numbers)
+
+    def last_row(self, connection: Connection) -> int:
+        return connection.exec_driver_sql(f"SELECT max(_row) FROM {quoted(self.name)}").scalar() or 0
 
     def between(self, connection: Connection, spans: pl.DataFrame, limit: int = -1) -> pl.DataFrame:
         """Return the rows of each span: a series, `_from` and `_to`."""

@@ -20,6 +20,15 @@ sources = Table(
     Column("layout", Text, nullable=False),
 )
 
+# For `dedup: {match}`: the fitted model, and the pins that the stored rows obey.
+models = Table(
+    "gleanery_models",
+    bookkeeping,
+    Column("source", Text, primary_key=True),
+    Column("model", LargeBinary),
+    Column("pins", Text, nullable=False),
+)
+
 columns = Table(
     "gleanery_columns",
     bookkeeping,
@@ -65,6 +74,45 @@ pages = Table(
     Column("hash", Text, primary_key=True),
     Column("size", BigInteger, nullable=False),
     Column("body", LargeBinary, nullable=False),
+)
+
+files = Table(
+    "gleanery_files",
+    bookkeeping,
+    Column("source", Text, primary_key=True),
+    Column("link", Text, primary_key=True),
+    Column("path", Text),
+    Column("size", BigInteger),
+    Column("run", BigInteger, nullable=False),
+    Column("flag", Text),
+    Column("problem", Text),
+    Index("gleanery_files_by_flag", "source", "flag"),
+)
+
+# One row for each file that was compared. Only the best copy under each label keeps its fingerprint.
+pictures = Table(
+    "gleanery_pictures",
+    bookkeeping,
+    Column("id", _ID, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("link", Text, nullable=False),
+    Column("hash", Text, nullable=False),
+    Column("label", Text),
+    Column("problem", Text),
+    Column("sketch", LargeBinary),
+    Column("fingerprint", LargeBinary),
+    Index("gleanery_pictures_by_link", "source", "link", unique=True),
+    Index("gleanery_pictures_by_hash", "source", "hash"),
+)
+
+picture_keys = Table(
+    "gleanery_picture_keys",
+    bookkeeping,
+    Column("source", Text, primary_key=True),
+    Column("band", Integer, primary_key=True),
+    Column("key", BigInteger, primary_key=True),
+    Column("picture", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
 )
 
 removed = Table(

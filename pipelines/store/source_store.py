@@ -1,6 +1,7 @@
 """One source's place in the database: its table, and the dedup by key that guards it."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,9 +18,12 @@ from pipelines.store import schema
 from pipelines.store.database import Database
 from pipelines.store.layout import Layout, describe_columns
 from pipelines.store.ledger import NEAR_DUPLICATE, Ledger, as_json
+from pipelines.store.linked_files import files_owed, record_files
 from pipelines.store.rows_table import ROW_DIGEST, RowsTable, held_table
 
 if TYPE_CHECKING:
+    from pipelines.reviewing import Reviewing
+    from pipelines.store.matches import Matches
     from pipelines.store.near_duplicates import NearDuplicates
 
 
@@ -37,7 +41,8 @@ class SourceStore:
     def __init__(self, path: Path, name: str, source: Source | None) -> None:
         self.name = name
         self.counts = Counts()
-        self._near: NearDuplicates | None = None
+        self._readings: NearDuplicates | None = None
+        self._matches: Matches | None = None
         self._database = Database(path)
         try:
             self._database.hold(name)
@@ -65,6 +70,8 @@ class SourceStore:
         rows = None
         with self._database.transaction() as connection:
             fetch = (pl.col("_page") + self._ledger.next_fetch(connection)).alias("_fetch")
+            if any(page.files for page in batch.pages):
+                record_files(connection, self.name, self._source, self.run, batch.pages)
             rejected = batch.rejected.with_columns(fetch)
             self._ledger.add_removed(
                 connection, "rejected", rejected, raw=rejected["raw"], detail=rejected["detail"]
@@ -79,13 +86,31 @@ class SourceStore:
         self.counts += counts
         return None if rows is None else rows.select(self._table.key)
 
-    def settle(self) -> None:
-        """Do what needs all of the run's rows."""
-        if self._near:
+    def settle(self, reviewing: "Reviewing | None" = None) -> list[str]:
+        """Do what needs all of the run's rows, and return what is worth telling."""
+        if self._matches:
             with self._database.transaction() as connection:
-                counts = self.counts + self._near.fit(connection)
-                self._ledger.count(connection, counts)
-            self.counts = counts
+                work = self._matches.gather(connection, reviewing.pins if reviewing else ())
+            if work:
+                # Outside a transaction, which would keep other sources from writing.
+                matching = work.decide()
+                if reviewing:
+                    reviewing.add(self._matches.doubtful(work, matching))
+                self._commit(partial(self._matches.apply, work=work, matching=matching))
+            return self._matches.notes
+        if self._readings:
+            self._commit(self._readings.fit)
+        return []
+
+    def _commit(self, step: Callable[[Connection], Counts]) -> None:
+        with self._database.transaction() as connection:
+            counts = self.counts + step(connection)
+            self._ledger.count(connection, counts)
+        self.counts = counts
+
+    def files_owed(self) -> list[tuple[str, str]]:
+        with self._database.transaction() as connection:
+            return files_owed(connection, self.name, self._source)
 
     def rows_with(self, keys: pl.DataFrame) -> Iterator[pl.DataFrame]:
         for part in keys.unique(keep="first", maintain_order=True).iter_slices(20_000):
@@ -124,14 +149,24 @@ class SourceStore:
         layout.save(connection, self.name)
         describe_columns(connection, self.name, source)
         if grouped:
-            from pipelines.store.near_duplicates import NearDuplicates  # imports numpy
-
             held.create_or_widen(connection)
-            near = NearDuplicates(source, self._table, self._ledger, layout)
-            self.counts += near.obey_rule(connection)
+            self.counts += self._start_dedup(source, layout).obey_rule(connection)
             self._ledger.count(connection, self.counts)
-            self._near = near if source.dedup else None
-            self._table = RowsTable(self.name, source, grouped=bool(source.dedup))
+            if not source.dedup:
+                self._readings = self._matches = None
+                self._table = RowsTable(self.name, source, grouped=False)
+
+    def _start_dedup(self, source: Source, layout: Layout) -> "NearDuplicates | Matches":
+        """These import numpy and more, which other sources do without."""
+        if self._table.time:
+            from pipelines.store import near_duplicates
+
+            self._readings = near_duplicates.NearDuplicates(source, self._table, self._ledger, layout)
+            return self._readings
+        from pipelines.store import matches
+
+        self._matches = matches.Matches(source, self._table, self._ledger, layout)
+        return self._matches
 
     def _start_over(self, connection: Connection, table: RowsTable, held: RowsTable) -> None:
         table.drop(connection)
@@ -145,9 +180,9 @@ class SourceStore:
     def _merge(
         self, connection: Connection, rows: pl.DataFrame, changes: pl.DataFrame, on_insert: Callable[[], None]
     ) -> Counts:
-        table, key = self._table, self._table.key
+        table, key, near = self._table, self._table.key, self._readings or self._matches
         values = [name for name in self._declared if name not in key]
-        known = (self._near or table).around(connection, rows)
+        known = (near or table).around(connection, rows)
         shared = [name for name in rows.columns if name != "_page"]
         merge = merge_by_key(
             known.with_columns(_index=pl.lit(None, pl.Int64)).select(shared), rows.select(shared), key, values
@@ -156,15 +191,15 @@ class SourceStore:
         counts = Counts(duplicates=merge.duplicates, revised=merge.revisions.height)
         # A page that revises itself ends where it did last time, and `_run` should not say otherwise.
         replaced = merge.replaced.join(known, on=[*key, *values], how="anti", nulls_equal=True)
-        if not self._near:
+        if not near:
             table.insert(connection, replaced, replace=True)
             on_insert()
             table.insert(connection, merge.added)
             return counts + Counts(stored=merge.added.height)
         added = merge.added.with_columns(_first_run=pl.lit(self.run, pl.Int64))
-        replaced = replaced.join(known.select(*key, "_group", "_first_run", "_held"), on=key)
+        replaced = replaced.join(known.select(*key, *table.grouping, "_held"), on=key)
         arrived = pl.concat([replaced, added], how="diagonal")
-        return counts + self._near.write(connection, arrived) if arrived.height else counts
+        return counts + near.write(connection, arrived) if arrived.height else counts
 
     def _audit(self, connection: Connection, merge: KeyMerge, changes: pl.DataFrame) -> None:
         named_by = self._table.key

@@ -73,7 +73,7 @@ class Harvest:
             if batch := run.clean(waiting, may_wait=number < len(groups)):
                 run.write(batch)
                 waiting = []
-        run.store.settle()
+        run.settle()
         return run.finish()
 
     def rows(self, sql, *parameters):
