@@ -163,7 +163,9 @@ class Dedup(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.within is None) == (self.match is None):
-            raise ValueError("write {within: 2s} for readings, or {match: auto} or {match: [COLUMNS]} for records.")
+            raise ValueError(
+                "write {within: 2s} for readings, or {match: auto} or {match: [COLUMNS]} for records."
+            )
         if self.match is None and (others := self.model_fields_set - {"within", "max_variance"}):
             raise wrong("goes with `match`, not with `within`.", min(others))
         if self.match is not None and self.max_variance.keys() - {SHORT}:

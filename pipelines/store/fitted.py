@@ -18,12 +18,16 @@ class Fitted:
 
     @classmethod
     def load(cls, connection: Connection, source: str) -> Self:
-        found = connection.execute(select(models.c.model, models.c.pins).where(models.c.source == source)).first()
+        found = connection.execute(
+            select(models.c.model, models.c.pins).where(models.c.source == source)
+        ).first()
         return cls(found.model, frozenset(map(tuple, json.loads(found.pins)))) if found else cls()
 
     def save(self, connection: Connection, source: str) -> None:
         connection.execute(models.delete().where(models.c.source == source))
-        connection.execute(models.insert().values(source=source, model=self.model, pins=json.dumps(sorted(self.pins))))
+        connection.execute(
+            models.insert().values(source=source, model=self.model, pins=json.dumps(sorted(self.pins)))
+        )
 
     @staticmethod
     def listed(pins: Sequence[Pin]) -> frozenset[tuple[str, str, bool]]:

@@ -63,7 +63,9 @@ class Matches:
         revised = arrived.filter(pl.col("_cluster").is_not_null())
         compared = [*self._key, *(name for name in self._cells.candidates if name not in self._key)]
         changed = revised.join(self.around(connection, revised), on=compared, how="anti", nulls_equal=True)
-        counts = self._shelves.put(connection, arrived.with_columns(_removed=pl.col("_held").fill_null(False)))
+        counts = self._shelves.put(
+            connection, arrived.with_columns(_removed=pl.col("_held").fill_null(False))
+        )
         self._reopen(connection, changed["_cluster"])
         return counts
 
@@ -103,7 +105,9 @@ class Matches:
             return None
         model = Model.from_bytes(fitted.model) if fitted.model else None
         if model and model.rows >= ROWS_FOR_GOOD:
-            older = self._groups_near(connection, self._cells.of(connection, rows, model.columns), model, pinned)
+            older = self._groups_near(
+                connection, self._cells.of(connection, rows, model.columns), model, pinned
+            )
         else:
             model, older = None, self._shelves.read(lambda table: table.matched(connection))
         rows = self._numbered(connection, pl.concat([rows, older]).sort(self._key))
@@ -130,7 +134,9 @@ class Matches:
 
         cluster = work.rows["_row"][matching.kept]
         rows = work.rows.with_columns(
-            _changed=cluster.ne_missing(work.rows["_cluster"]), _cluster=cluster, _removed=cluster != work.rows["_row"]
+            _changed=cluster.ne_missing(work.rows["_cluster"]),
+            _cluster=cluster,
+            _removed=cluster != work.rows["_row"],
         )
         self._explain(connection, rows, matching)
         return self._shelves.put(connection, rows.filter("_changed"))
@@ -140,7 +146,10 @@ class Matches:
         pairs, is_new = matching.doubtful(), work.rows["_cluster"].is_null()
         pairs = pairs.filter(is_new[pairs["a"]] | is_new[pairs["b"]])
         a, b = work.rows[pairs["a"]], work.rows[pairs["b"]]
-        named, declared = pairs.with_columns(a=self._cells.names(a), b=self._cells.names(b)), list(self._source.columns)
+        named, declared = (
+            pairs.with_columns(a=self._cells.names(a), b=self._cells.names(b)),
+            list(self._source.columns),
+        )
         return side_by_side(named, a[declared], b[declared])
 
     def _are_readings(self, connection: Connection) -> bool:
@@ -157,19 +166,27 @@ class Matches:
         keys = self._cells.keys_of(names)
         return self._shelves.read(lambda table: table.with_keys(connection, keys))
 
-    def _groups_near(self, connection: Connection, cells: pl.DataFrame, model: Model, pinned: pl.DataFrame) -> pl.DataFrame:
-        near = self._index.neighbours(connection, stored_keys(cells, model), max(model.window[0], _LEAST_REACH))
+    def _groups_near(
+        self, connection: Connection, cells: pl.DataFrame, model: Model, pinned: pl.DataFrame
+    ) -> pl.DataFrame:
+        near = self._index.neighbours(
+            connection, stored_keys(cells, model), max(model.window[0], _LEAST_REACH)
+        )
         found = self._shelves.read(lambda table: table.with_values(connection, near))
         clusters = pl.concat([found["_cluster"], pinned["_cluster"]])
         return self._shelves.read(lambda table: table.with_values(connection, clusters))
 
     def _numbered(self, connection: Connection, rows: pl.DataFrame) -> pl.DataFrame:
         last = max(table.last_row(connection) for table in self._tables)
-        return rows.with_columns(pl.col("_row").fill_null(last + pl.col("_row").is_null().cum_sum().cast(pl.Int64)))
+        return rows.with_columns(
+            pl.col("_row").fill_null(last + pl.col("_row").is_null().cum_sum().cast(pl.Int64))
+        )
 
     def _explain(self, connection: Connection, rows: pl.DataFrame, matching: Matching) -> None:
         declared, changed = list(self._source.columns), rows["_changed"]
-        self._ledger.forget_near_duplicates(connection, as_json(rows.filter(changed & rows["_held"]), self._key))
+        self._ledger.forget_near_duplicates(
+            connection, as_json(rows.filter(changed & rows["_held"]), self._key)
+        )
         reasons = matching.removed()
         reasons = reasons.filter(changed[reasons["row"]])
         removed = rows[reasons["row"]]
@@ -185,6 +202,8 @@ class Matches:
 
 
 def _choices(model: Model) -> str:
-    fields = ", ".join(f"{field.name} ({field.comparison}, weight {field.weight:g})" for field in model.fields)
+    fields = ", ".join(
+        f"{field.name} ({field.comparison}, weight {field.weight:g})" for field in model.fields
+    )
     limits = f"cut {model.cut:g}, max_variance {model.max_variance:g}"
     return f"matched on {fields}, sorted by {', '.join(model.sort_by)}, with {limits}"

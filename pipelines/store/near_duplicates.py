@@ -91,7 +91,11 @@ class NearDuplicates:
         equal = [name for name in source.columns if name not in source.key and name not in bounds]
         rule = Neighbourhood(source.series, source.time_axis or "", timedelta(), bounds, equal)
         # With no reach, each row is alone in its group: that is how rows come back when `dedup` goes.
-        return replace(rule, within=source.dedup.within) if source.dedup and source.dedup.within is not None else rule
+        return (
+            replace(rule, within=source.dedup.within)
+            if source.dedup and source.dedup.within is not None
+            else rule
+        )
 
     def _description(self) -> dict[str, Any] | None:
         rule = self._rule

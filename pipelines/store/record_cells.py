@@ -33,7 +33,9 @@ class RecordCells:
         columns = [
             name
             for name in self.candidates
-            if name in asked or name in self.files or not (name in self._source.key and _only_identifies(rows[name]))
+            if name in asked
+            or name in self.files
+            or not (name in self._source.key and _only_identifies(rows[name]))
         ]
         if self.files and not asked:
             # One link under different rows is a stand-in, such as "no photo", and says nothing about them.
@@ -50,7 +52,9 @@ class RecordCells:
             labels, notes = picture_labels(connection, self._table.name, cells[name])
             self._notes.extend(notes)
             unreadable = labels.is_null() & cells[name].is_not_null()
-            cells = cells.with_columns(whole_row_key(rows.select(self._table.key)).zip_with(unreadable, labels).alias(name))
+            cells = cells.with_columns(
+                whole_row_key(rows.select(self._table.key)).zip_with(unreadable, labels).alias(name)
+            )
         return cells
 
     def names(self, rows: pl.DataFrame) -> pl.Series:
@@ -64,18 +68,24 @@ class RecordCells:
             with suppress(ValueError, TypeError, KeyError):
                 cells.append([name] if len(key) == 1 else [str(json.loads(name)[column]) for column in key])
         texts = pl.DataFrame(cells, schema=dict.fromkeys(key, pl.String), orient="row")
-        return pl.DataFrame([_typed(column, self._table.schema[column.name]) for column in texts]).drop_nulls()
+        return pl.DataFrame(
+            [_typed(column, self._table.schema[column.name]) for column in texts]
+        ).drop_nulls()
 
     def with_known_rows(self, pins: Sequence[Pin], pinned: pl.DataFrame) -> list[Pin]:
         known = set(self.names(pinned))
         if idle := [pin for pin in pins if not {pin.a, pin.b} <= known]:
-            self._notes.append(f"{plural(len(idle), 'pin')} with a row that is not stored (first: {idle[0].place})")
+            self._notes.append(
+                f"{plural(len(idle), 'pin')} with a row that is not stored (first: {idle[0].place})"
+            )
         return [pin for pin in pins if {pin.a, pin.b} <= known]
 
     def places_of(self, pins: Sequence[Pin], rows: pl.DataFrame) -> tuple[RowPairs, RowPairs]:
         """Return the pairs that are the same, and those that are different."""
         places = {name: place for place, name in enumerate(self.names(rows))} if pins else {}
-        same, different = ([(places[p.a], places[p.b]) for p in pins if p.same == kind] for kind in (True, False))
+        same, different = (
+            [(places[p.a], places[p.b]) for p in pins if p.same == kind] for kind in (True, False)
+        )
         return same, different
 
 

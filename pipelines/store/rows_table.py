@@ -114,7 +114,9 @@ class RowsTable:
         return bulk.select(connection, self.schema, rest)
 
     def matched(self, connection: Connection) -> pl.DataFrame:
-        return bulk.select(connection, self.schema, f"FROM {quoted(self.name)} AS t WHERE _cluster IS NOT NULL")
+        return bulk.select(
+            connection, self.schema, f"FROM {quoted(self.name)} AS t WHERE _cluster IS NOT NULL"
+        )
 
     def unmatch(self, connection: Connection, clusters: pl.Series | None = None) -> None:
         """Have these clusters, or all, matched again."""

@@ -17,7 +17,9 @@ class Shelves:
         self.kept, self.held, self._run = kept, held_table(kept.name, source), run
 
     def read(self, query: Callable[[RowsTable], pl.DataFrame]) -> pl.DataFrame:
-        return pl.concat([query(self.kept).with_columns(_held=False), query(self.held).with_columns(_held=True)])
+        return pl.concat(
+            [query(self.kept).with_columns(_held=False), query(self.held).with_columns(_held=True)]
+        )
 
     def put(self, connection: Connection, rows: pl.DataFrame) -> Counts:
         """Store each row on the side that `_removed` says."""

@@ -40,4 +40,6 @@ class SortIndex:
         first, last = end("<", "DESC", "''"), end(">=", "ASC", "char(1114111)")
         match = f't.block = p.column1 AND t."key" BETWEEN {first} AND {last}'
         probes = keys.select("block", "key").unique().sort("block", "key")
-        return bulk.select_joined(connection, pl.Schema({"_row": pl.Int64}), name, probes, match)["_row"].unique()
+        return bulk.select_joined(connection, pl.Schema({"_row": pl.Int64}), name, probes, match)[
+            "_row"
+        ].unique()
