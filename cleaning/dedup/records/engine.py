@@ -65,7 +65,7 @@ def find_duplicates(
             distinct(np.concatenate([pairs[is_new[pairs.left] | is_new[pairs.right]].keys, context]))
         )
     pairs, chance, agreement = _judged(Scoring(table, pairs), judges or shipped_judges(), model)
-    text = model.text if model else text_field(table)
+    text = model.text if model else text_field(table, unique.raw)
     if text:
         retypings = Retypings(table, text, pairs, chance)
         text, chance = (text, retypings.chance()) if model or retypings.are_the_rule() else (None, chance)

@@ -13,7 +13,8 @@ from cleaning.dedup.records.table import Table
 
 _SORT_FIELDS = 4
 BANDS = 4
-RAREST = 4
+_RAREST = 4
+_WORDS_PER_RARE_ONE = 20
 # Pairs that resemble each other this much keep a window open, and are always scored.
 _PROMISING = 0.3
 _HOPELESS = 0.05
@@ -60,8 +61,13 @@ def rare_words(table: Table) -> tuple[Array, Array]:
     counts = np.bincount(matrix.indices)[matrix.indices]
     rows = np.repeat(np.arange(table.height, dtype=np.int64), np.diff(matrix.indptr))
     keys = np.sort(((rows << 38) | (np.minimum(counts, 0xFFFF) << 22) | matrix.indices)[counts > 1])
-    keys = keys[place_in_run(keys >> 38) < RAREST]
+    keys = keys[place_in_run(keys >> 38) < words_wanted(table)[keys >> 38]]
     return keys >> 38, keys & (2**22 - 1)
+
+
+def words_wanted(table: Table) -> Array:
+    """A long text needs more of its rare words, since the rarest are typos that it shares by chance."""
+    return np.minimum(_RAREST + np.diff(table.words.matrix.indptr) // _WORDS_PER_RARE_ONE, 5 * _RAREST)
 
 
 def _sorted(rows: Array, keys: list[Array], keep: Array | None = None) -> Pass:

@@ -10,7 +10,7 @@ from cleaning.dedup.records.arrays import Array, place_in_run
 from cleaning.dedup.records.distinct import Distinct, as_text
 from cleaning.dedup.records.model import Model
 from cleaning.dedup.records.options import RARE_WORDS, SKETCH
-from cleaning.dedup.records.passes import BANDS, RAREST, sorting_columns
+from cleaning.dedup.records.passes import BANDS, sorting_columns, words_wanted
 from cleaning.dedup.records.table import Table
 
 # The blocks of words follow those of the passes.
@@ -61,5 +61,5 @@ def _rare_words(table: Table) -> tuple[Array, Array]:
     rows = np.repeat(np.arange(table.height), np.diff(matrix.indptr))
     kinds = 2 * rows + (table.rarities["words"].count(matrix.indices) > 1)
     order = np.lexsort((matrix.indices, -matrix.data, kinds))
-    chosen = order[place_in_run(kinds[order]) < RAREST]
+    chosen = order[place_in_run(kinds[order]) < words_wanted(table)[rows[order]]]
     return rows[chosen], matrix.indices[chosen]

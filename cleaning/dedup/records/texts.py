@@ -3,31 +3,47 @@
 from collections import Counter
 
 import numpy as np
+import polars as pl
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
 
 from cleaning.dedup.records.arrays import Array, Pairs, dot
 from cleaning.dedup.records.compare import Column
+from cleaning.dedup.records.fields import sample_of
 from cleaning.dedup.records.normalise import spaced
-from cleaning.dedup.records.retyping import Proofreader, affix_start
+from cleaning.dedup.records.retyping import Proofreader, affix_start, typos_allowed
 from cleaning.dedup.records.table import Table
 
 _LEAST_WORDS = 4.5
 # Under this many letters, one typo can make another text.
 _SURE_LETTERS = 20
+_TWIN_SHARE = 0.9
 _SURE, _NOT_SURE = 0.97, 0.31
 
 
-def text_field(table: Table) -> str | None:
+def text_field(table: Table, raw: pl.DataFrame) -> str | None:
     """Return the field of sentences that is most of the table, if there is one."""
     lengths = [int(column.words.str.len_bytes().cast(int).sum()) for column in table.columns]
     column = table.columns[int(np.argmax(lengths))]
     if column.field.comparison not in ("phrase", "text") or max(lengths) < 0.6 * sum(lengths):
         return None
     # Beside a name, a long text only describes.
-    has_name = any(other.field.comparison == "phrase" and table.is_telling(at) for at, other in enumerate(table.columns) if other is not column)
+    has_name = any(
+        other.field.comparison == "phrase" and table.is_telling(at)
+        for at, other in enumerate(table.columns)
+        if other is not column
+    )
     words = spaced(column.values).str.count_matches(r"\S+").to_numpy().mean()
-    return column.field.name if words >= _LEAST_WORDS and not has_name else None
+    is_text = words >= _LEAST_WORDS and not has_name and not _are_names(sample_of(raw)[column.field.name])
+    return column.field.name if is_text else None
+
+
+def _are_names(values: pl.Series) -> bool:
+    """Tell whether most words are capitalised, as in the names of bodies, works and products."""
+    capitalised, small = (
+        values.str.count_matches(rf"\s{first}\p{{Ll}}").sum() for first in (r"\p{Lu}", r"\p{Ll}")
+    )
+    return capitalised > 2 * small
 
 
 class Retypings:
@@ -50,23 +66,40 @@ class Retypings:
             chance[self._is_sure] = np.maximum(chance[self._is_sure], _SURE)
         copies = pairs[self._is_copy & (chance > 0.5)]
         others = np.flatnonzero(~self._is_copy)
-        has_original = dot(copies.matrix(np.ones(len(copies), np.float32), self._table.height), pairs[others]) > 0
+        has_original = (
+            dot(copies.matrix(np.ones(len(copies), np.float32), self._table.height), pairs[others]) > 0
+        )
         chance[others] = np.where(has_original, chance[others], chance[others] * _NOT_SURE)
         return chance
 
 
 def _proofread(table: Table, column: Column, pairs: Pairs, chance: Array) -> tuple[Array, Array]:
     """Return which pairs differ only as copies do, and which of those are long enough to leave no doubt."""
-    is_copy, is_sure = np.zeros((2, len(pairs)), bool)
     close = np.flatnonzero((chance > 0.05) | (table.sketches.resemblance(pairs.left, pairs.right) > 0.3))
     a, b = column.words[pairs.left[close]].fill_null(""), column.words[pairs.right[close]].fill_null("")
-    shorter = np.minimum(a.str.len_chars().to_numpy(), b.str.len_chars().to_numpy())
-    is_near = (cpdist(a.to_list(), b.to_list(), scorer=LCSseq.similarity) >= 0.7 * shorter) & (shorter > 0)
+    shorter, longer = np.sort([a.str.len_chars().to_numpy(), b.str.len_chars().to_numpy()], axis=0)
+    common = cpdist(a.to_list(), b.to_list(), scorer=LCSseq.similarity)
+    is_near = (shorter - common <= typos_allowed(shorter) + 2) & (shorter > 0) & ~_other_digits(a, b)
     reader = Proofreader(table.rarities["words"], table.rarities["triples"])
     texts = zip(close[is_near], spaced(a.filter(is_near)), spaced(b.filter(is_near)), strict=True)
     found = {at: one for at, x, y in texts if (one := reader.differences(x.split(), y.split()))}
     usual = Counter(affix_start(affix) for one in found.values() for affix in one.affixes)
-    for at, differences in found.items():
-        is_copy[at] = differences.are_slight(usual)
-        is_sure[at] = is_copy[at] and differences.letters >= _SURE_LETTERS
+    found = {at: one for at, one in found.items() if one.are_slight(usual)}
+
+    # Where other texts differ from it by one word, a garbled name is more often another name than a typo.
+    twins = pairs[np.setdiff1d(close[common >= _TWIN_SHARE * longer], list(found))]
+    has_twin = twins.best(np.ones(len(twins), bool), table.height)
+    is_copy, is_sure = np.zeros((2, len(pairs)), bool)
+    for at, one in found.items():
+        is_copy[at] = not (one.changes["unclear"] and has_twin[[pairs.left[at], pairs.right[at]]].any())
+        garbled = one.changes["garble"] + one.changes["unclear"]
+        is_sure[at] = is_copy[at] and one.letters >= _SURE_LETTERS * (1 + garbled)
     return is_copy, is_sure
+
+
+def _other_digits(a: pl.Series, b: pl.Series) -> Array:
+    """Tell where each text has a digit that the other lacks. This spares most of the proofreading."""
+    x, y = (texts.str.replace_all(r"\D+", "") for texts in (a, b))
+    fewer = np.minimum(x.str.len_chars().to_numpy(), y.str.len_chars().to_numpy())
+    differ: Array = cpdist(x.to_list(), y.to_list(), scorer=LCSseq.similarity) < fewer
+    return differ
