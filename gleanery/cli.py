@@ -1,13 +1,17 @@
 """The `gleanery` command. Each verb imports what it needs, so that the help appears at once."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from gleanery.dedup_cli import run_dedup
 from pipelines.errors import GleaneryError
 
 app = typer.Typer(
@@ -109,63 +113,12 @@ def run(names: Names = None, db: Database = None, param: Params = None) -> None:
     raise typer.Exit(overall(codes))
 
 
-def _flag(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help)
-
-
-@app.command()
-def dedup(
-    context: typer.Context,
-    source: Annotated[
-        Path, typer.Argument(metavar="IN", help="A table file, or a folder of images and clips.")
-    ],
-    out: Annotated[Path | None, _flag("OUT", "Where the kept rows go.", "--output", "-o")] = None,
-    id: Annotated[str | None, _flag("COL", "The column that identifies rows. It is not compared.")] = None,
-    clusters: Annotated[Path | None, _flag("F.csv", "Write id,cluster for every row.")] = None,
-    removed: Annotated[Path | None, _flag("F.csv", "List the removed rows here, not beside OUT.")] = None,
-    review: Annotated[Path | None, _flag("F.csv", "List doubtful pairs, and obey the pins in it.")] = None,
-    pins: Annotated[Path | None, _flag("F.csv", "Pairs that are the same or different: a,b,pin.")] = None,
-    match: Annotated[list[str] | None, _flag("COL,...", "Compare only these columns.")] = None,
-    compare: Annotated[
-        list[str] | None, _flag("COL=HOW", "exact, number, code, name, phrase or text.")
-    ] = None,
-    weight: Annotated[list[str] | None, _flag("COL=N", "How much a column counts.")] = None,
-    sort_by: Annotated[list[str] | None, _flag("COL,...", "The sort key of each pass.")] = None,
-    window: Annotated[str | None, _flag("LEAST:MOST", "How many rows ahead a pass looks.")] = None,
-    cut: Annotated[float | None, _flag("P", "The chance from which two rows match.")] = None,
-    max_variance: Annotated[float | None, _flag("V", "How loose a group may be, from 0 to 1.")] = None,
-    encoding: Annotated[str | None, _flag("NAME", "The encoding of IN, such as gb18030.")] = None,
-) -> None:
-    """Remove duplicates from a table, or find those in a folder of images and clips.
-
-    A table is CSV, TSV, JSON Lines, JSON, Parquet or .txt. What no option sets is chosen from the data.
-    """
-    if not os.path.exists(source):  # noqa: PTH110 (Path.exists raises on some names)
-        raise GleaneryError(f"There is no file or folder {source}.")
-    if source.is_dir():
-        given = [name for name, value in context.params.items() if value not in (None, (), [])]
-        if flags := [
-            f"--{name.replace('_', '-')}" for name in given if name not in ("source", "out", "clusters")
-        ]:
-            raise GleaneryError(f"{source} is a folder, and only a table takes {', '.join(flags)}.")
-        from gleanery.dedup_folder import dedup_folder
-
-        raise typer.Exit(dedup_folder(source, out, clusters))
-    if out is None:
-        raise GleaneryError("Say where the kept rows go, with -o OUT. IN is never changed.")
-    from gleanery.dedup_table.command import Files, dedup_file
-    from gleanery.dedup_table.flags import read_options
-
-    options = read_options(
-        match=match,
-        compare=compare,
-        weight=weight,
-        sort_by=sort_by,
-        window=window,
-        cut=cut,
-        max_variance=max_variance,
-    )
-    dedup_file(Files(source, out, clusters, removed, review, pins), id, options, encoding)
+@app.command(
+    add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True}
+)
+def dedup(context: typer.Context) -> None:
+    """Find duplicates in a table, or among images and clips."""
+    raise typer.Exit(run_dedup(context.args))
 
 
 def _pairs(params: list[str] | None) -> dict[str, str]:
@@ -180,9 +133,24 @@ def _pairs(params: list[str] | None) -> dict[str, str]:
 
 
 def main() -> None:
+    # Imports make many objects and little garbage. Searching them, also at exit, slows a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        # Typer would load pydantic first, which `dedup` has no use for.
+        if sys.argv[1:2] == ["dedup"]:
+            code = run_dedup(sys.argv[2:])
+            sys.stdout.flush()
+            sys.exit(code)
         app(prog_name="gleanery")
     except GleaneryError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit("Interrupted.")
+    except BrokenPipeError:
+        # Nobody is reading the summary, and Python would try again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -16,6 +16,7 @@ Kind = Literal[
     "attribute",  # a number that things have, such as a price or a latitude
     "label",  # one of a few words, or the number of a device
     "code",  # one of many short names or numbers, such as M14860
+    "title",  # says who or what a row is, such as a name or a phone number
     "prose",
 ]
 
@@ -27,10 +28,15 @@ def _any_of(words: str) -> re.Pattern[str]:
 _TIME_NAME = _any_of(r"\w*time\w* \w*date ts t epoch at when utc unix 时间 日期")
 _CLOCK_PART = _any_of("hour hr hh minute min mn second sec")
 _DATE_PART = _any_of("year yr yy yyyy month mo mm day dy dd doy week")
-_BIRTH = _any_of(r"dob \w*birth\w* born death died")
+_BIRTH = _any_of(r"dob \w*birth(?!s)\w* born death died 生日 出生\w*")
+_DURATION = _any_of(r"length duration run(?:ning)?\s?time play(?:ing)?\s?time 时长")
+_BOOKKEEPING = _any_of(
+    r"creat\w+ updated? modifi\w+ added edited scraped crawled published released? founded opened joined "
+    r"installed commissioned registered signup launch\w* 创建\w* 更新\w* 发布\w* 成立\w* 注册\w*"
+)
 _QUANTITY = _any_of(
-    r"te?mp\w* humid\w* hum rh press\w* volt\w* current power energy kwh? watt\w* co2? no2 so2 o3 "
-    r"pm\d* wind\w* rain\w* precip\w* flow discharge lux rssi snr batt\w* vibration "
+    r"te?mp(?!o|l)\w* humid\w* hum rh press(?:ure)?\d* volt\w* current power energy kwh? watt\w* co2? no2 "
+    r"so2 o3 pm\d* wind(?!ow)\w* rain\w* precip\w* flow discharge lux rssi snr batt\w* vibration "
     r"torque rpm moisture ph reading 温度 湿度"
 )
 _ATTRIBUTE = _any_of(
@@ -43,7 +49,13 @@ _DEVICE = _any_of(
     "device dev sensor station site node meter machine logger gauge probe host room location channel topic "
     "metric parameter unit status state weather condition 设备 站点 状态"
 )
-_PROSE = _any_of(r"\w*name title text comment body review address street e?mail author 名称 姓名 标题 内容")
+_TITLE = _any_of(
+    r"\w*name title text comment body review address addr street e?mail author artist album company "
+    r"organi[sz]ation product item model description \w*名称 \w*名 标题 内容 评论 地址"
+)
+_PERSONAL = _any_of(
+    r"(?:first|last|given|family|sur|fore)\s?name e?mail \w*phone tel mobile ssn isbn 姓名 电话"
+)
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -66,20 +78,37 @@ def name_words(name: str) -> str:
 
 def kind_of(name: str, cells: pl.Series, table_height: int) -> Kind | None:
     """Return None for a column that says nothing: an empty one, or a remark beside a few rows."""
-    words, values = name_words(name), cells.drop_nulls().str.strip_chars().str.to_lowercase()
+    words, values = name_words(name), _tidy(cells).drop_nulls()
     values = values.filter(~values.str.contains(_NO_VALUE))
     if values.is_empty():
         return None
+    if _PERSONAL.fullmatch(words.removesuffix(" number")) or _BIRTH.search(words):
+        return "title"
     if kind := _kind_of_time(words, values):
-        return "code" if _BIRTH.search(words) else kind
+        return "attribute" if _DURATION.search(words) else kind
     if _mostly(values, _NUMBER):
         return _kind_of_number(words, values, table_height)
     if _is_label(words, values, len(cells)):
         return "label"
-    if len(values) < len(cells) / 4:
+    if len(values) < len(cells) / 4 and not (_TITLE.search(words) and len(values) > len(cells) / 20):
         return None
     is_code = _mostly(values, r"^[^\s@]*\d[^\s@]*$") and not _mostly(values, IDEOGRAPH)
-    return "code" if is_code or (_DEVICE.search(words) and _is_short(values)) else "prose"
+    if is_code or (_DEVICE.search(words) and _is_short(values)):
+        return "code"
+    return "title" if _TITLE.search(words) else "prose"
+
+
+def is_moment(cells: pl.Series) -> pl.Series:
+    return _tidy(cells).str.contains(_MOMENT)
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Tell a time that is about the record, such as `created_at`, from that of a measurement."""
+    return bool(_BOOKKEEPING.search(name_words(name)))
+
+
+def _tidy(cells: pl.Series) -> pl.Series:
+    return cells.str.strip_chars().str.to_lowercase()
 
 
 def _mostly(values: pl.Series, pattern: str, share: float = 0.8) -> bool:
@@ -98,7 +127,7 @@ def _kind_of_time(words: str, values: pl.Series) -> Kind | None:
         return "date"
     if _TIME_NAME.search(words) and _mostly(values, _EPOCH):
         return "time"
-    if re.fullmatch("(?:date ?)?time(?: ?stamp)?(?: m?s)?|elapsed.*", words) and _mostly(values, _NUMBER):
+    if re.fullmatch("(?:date ?)?time(?: ?stamp)?(?: m?s)?|elapsed.*|t", words) and _mostly(values, _NUMBER):
         return "time"
     if _TIME_NAME.search(words) and _mostly(values, r"^(?:19|20)\d{6}(?:\d\d)?$"):
         return "date"
@@ -127,4 +156,4 @@ def _is_label(words: str, values: pl.Series, rows: int) -> bool:
     if _DEVICE.search(words) and _is_short(values):
         return different <= rows / 2
     # In a small table with many copies, even titles take few values.
-    return bool(different <= min(1.5 * rows**0.5, rows / (20 if _PROSE.search(words) else 2)))
+    return bool(different <= min(1.5 * rows**0.5, rows / (20 if _TITLE.search(words) else 2)))

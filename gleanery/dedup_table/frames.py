@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -64,12 +65,12 @@ def dedup(
         raise GleaneryError("The frame has no columns to compare.")
     options = Options(
         match=_names(match),
-        compare={str(name): how for name, how in (compare or {}).items()},
-        weights={str(name): weight for name, weight in (weights or {}).items()},
+        compare=_by_column("compare", compare),
+        weights={name: _number("weights", n) for name, n in _by_column("weights", weights).items()},
         sort_by=_names(sort_by),
         window=Options.window if window is None else _window(window),
-        cut=cut,
-        max_variance=max_variance,
+        cut=None if cut is None else _number("cut", cut),
+        max_variance=None if max_variance is None else _number("max_variance", max_variance),
     )
     pins = [*_pins("same", same), *_pins("different", different)]
     rows = named(columns, usable_names(header, SORT_KEYS))
@@ -101,8 +102,24 @@ def _in_pandas(frame: Any, found: Findings) -> list[Any]:
     ]
 
 
-def _names(given: str | Sequence[str] | None) -> list[str] | None:
-    return None if given is None else [given] if isinstance(given, str) else [str(name) for name in given]
+def _names(given: Any) -> list[str] | None:
+    if given is None:
+        return None
+    # A pandas column may be named by a number.
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    return [str(name) for name in ([given] if is_one else given)]
+
+
+def _by_column(option: str, given: Any) -> dict[str, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise GleaneryError(f"{option}=: give a dict with columns for keys, not {given!r}.")
+    return {str(name): value for name, value in (given or {}).items()}
+
+
+def _number(option: str, given: Any) -> float:
+    if not isinstance(given, Real):
+        raise GleaneryError(f"{option}=: give a number, not {given!r}.")
+    return float(given)
 
 
 def _window(given: Any) -> tuple[int, int]:
@@ -112,7 +129,11 @@ def _window(given: Any) -> tuple[int, int]:
     raise GleaneryError(f"window=: give (least, most), such as (3, 24), not {given!r}.")
 
 
-def _pins(verdict: str, pairs: Iterable[Any]) -> Iterator[Pin]:
+def _pins(verdict: str, pairs: Any) -> Iterator[Pin]:
+    if isinstance(pairs, pl.DataFrame) or pandas_frames.is_pandas(pairs) or not isinstance(pairs, Iterable):
+        raise GleaneryError(
+            f"{verdict}=: give a list of pairs, such as [(1, 2)], not {type(pairs).__name__}."
+        )
     for at, pair in enumerate(pairs):
         if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
             raise GleaneryError(f"{verdict}=: give a list of pairs, such as [(1, 2)]. {pair!r} is no pair.")

@@ -36,9 +36,11 @@ def checked(request: Request, header: Sequence[str], names: Sequence[str]) -> Re
         return None if given is None else list(dict.fromkeys(column(option, name) for name in given))
 
     id = None if request.id is None else column("id", request.id)
+    # As in a source file.
+    is_auto = request.options.match == ["auto"] and "auto" not in known
     options = replace(
         request.options,
-        match=columns("match", request.options.match),
+        match=None if is_auto else columns("match", request.options.match),
         sort_by=columns("sort_by", request.options.sort_by),
         compare={column("compare", name): how for name, how in request.options.compare.items()},
         weights={column("weights", name): weight for name, weight in request.options.weights.items()},

@@ -10,6 +10,8 @@ _NUMBER = r"^[+-]?[\d.,]*$"
 
 def defused(text: pl.Series) -> pl.Series:
     """Put an apostrophe before each formula."""
+    if not text.str.contains(_FORMULA).any():
+        return text.alias("text")
     cell = pl.first()
     return (
         text.to_frame("text").select(pl.when(_is_formula(cell)).then("'" + cell).otherwise(cell)).to_series()

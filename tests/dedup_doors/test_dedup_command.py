@@ -19,9 +19,14 @@ def test_the_real_command_removes_copies_and_loads_nothing_heavy(harvest):
     assert list(clusters(harvest.path / "c.csv").items()) == list(TRUTH.items())
     assert "72 rows: 60 kept, 12 removed." in done.stdout
     assert "Not compared: id (only numbers the rows" in done.stdout
-    # Typer loads pydantic itself, but the models of a source file need not be built.
     imported = set(re.findall(r"\| +([\w.]+)", done.stderr))
-    assert imported & {"polars", "scrapy", "sqlalchemy", "pipelines.source", "pandas"} == {"polars"}
+    assert imported & {"polars", "scrapy", "sqlalchemy", "pydantic", "pandas"} == {"polars"}
+
+
+def test_the_summary_is_printed_whatever_the_terminal_can_show(harvest):
+    harvest.write("in.csv", "时间,temp\n2025-01-01 00:00,1.5\n")
+    done = harvest.gleanery("dedup", "in.csv", "-o", "out.csv", env={"PYTHONIOENCODING": "ascii"})
+    assert 'a time in "\\u65f6\\u95f4"' in done.stdout
 
 
 def test_the_real_command_tells_a_mistake_on_stderr(harvest):
@@ -122,6 +127,7 @@ def test_match_overrides_the_care_for_readings(dedup):
     Path("in.csv").write_text(READINGS)
     told = dedup("in.csv -o out.csv --match time").out
     assert "readings" not in told
+    assert "readings" in dedup("in.csv -o auto.csv --match auto").out
     assert len(lines("out.csv")) < 3
 
 
@@ -130,13 +136,17 @@ def test_match_overrides_the_care_for_readings(dedup):
     [
         ("nobody.csv -o out.csv", "no file or folder nobody.csv"),
         ("people.csv", "-o OUT"),
+        ("people.csv out.csv", "OUT after -o"),
+        ("people.csv -o out.csv --clusers=c.csv", "no option --clusers. Did you mean --clusters?"),
+        ("people.csv -o out.csv --cut 0,8", "--cut: invalid float value: '0,8'"),
         ("people.csv -o ./people.csv", "OUT and IN are the same file"),
         ("people.csv -o out.csv --clusters out.csv", "--clusters and OUT are the same file"),
         ("people.csv -o out.csv --clusters out.removed.csv", "are the same file"),
         ("people.csv -o out.csv --review people.csv", "--review and IN are the same file"),
         ("people.csv -o no/out.csv", "there is no folder no"),
         ("people.csv -o .", "it is a folder"),
-        ("people.csv -o out.xlsx", "gives no table format"),
+        ("people.csv -o out.xlsx", "workbooks are not read or written"),
+        ("people.csv -o out", "gives no table format"),
         ("people.csv -o out.parquet.gz", "compressed already"),
         ("people.csv -o out.txt --clusters c.csv", "holds one column"),
         ("people.csv -o out.csv --clusters c.parquet", "--clusters writes CSV"),

@@ -95,6 +95,10 @@ def test_small_and_odd_frames(kind, cells, kept):
     [
         ({"match": "nmae"}, 'match=: .* Did you mean "name"'),
         ({"weights": {"name": 0}}, "above 0"),
+        ({"weights": ["name"]}, "weights=: give a dict"),
+        ({"cut": "0.5"}, "cut=: give a number"),
+        ({"match": 3}, 'no column "3"'),
+        ({"same": pl.DataFrame({"a": [1, 2], "b": [3, 4]})}, "not DataFrame"),
         ({"window": 5}, "least, most"),
         ({"same": (1, 2)}, "list of pairs"),
         ({"same": [(1, 2)], "different": [(2, 1)]}, r"different\[0\]: .* same\[0\]"),

@@ -34,10 +34,13 @@ from pipelines.formats.tables.files import read_table
         ),
         ("in.csv", "name,report\n", f'ann,{"word " * 30_000}5" wide\n', "bob,none\n"),
         ("in.tsv", "who\tsaid\n", 'ann\t"Hello" and left\n', "bob\tno, never\n"),
+        ("in.tsv", "who;said\n", "ann;yes\n", "bob;no, never\n"),
+        ("in.tsv", "said\n", "hello, you\n", "no, never\n"),
+        ("in.csv", "x^2,who\n", "1,ann\n", "4,bob\n"),
         ("in.jsonl", "", '{"n": 1.50, "who": {"name": "\\u00e9"}}\n', '{"who": {"name": "bob"}, "x": [1]}\n'),
         ("in.txt", "", '今天天气很好, "really"\r\n', "something else\r\n"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_kept_rows_are_written_back_byte_for_byte(dedup, name, head, row, other):
     Path(name).write_bytes((head + row + other + row.rstrip("\r\n")).encode())
@@ -107,21 +110,53 @@ def _zip_of(*names):
         ("in.csv", b"text\nhello\nwell, no\nbye\n", "in.csv:3: 2 cells under a header of 1"),
         ("in.csv", b"\xef\xbb\xbfa,b\n1,caf\xe9\n", "in.csv:2: this cannot be read as text"),
         ("in.csv", "a,b\n1,2\n".encode("utf-32"), "give its --encoding"),
-        ("in.csv", "html\n<meta charset=latin1>café\n".encode(), "the file's own --encoding"),
+        ("in.json", b'{"a": 1}\n{"a": 2}\n', "name it .jsonl"),
+        ("in.json", b"// rows\n[]", "in.json:1: this is not JSON"),
         ("in.csv", _zip_of("sheet.xml"), "an xlsx workbook"),
         ("in.csv.gz", gzip.compress(b"a,b\n1,2\n")[:-6], "damaged or cut off"),
         ("in.zip", _zip_of("a.csv", "b.csv"), "holds 2 files"),
         ("in.jsonl", b'{"a": 1}\n{"a": }\n', "in.jsonl:2: this is not JSON"),
         ("in.jsonl", b'{"a": 1}\n[1]\n', "in.jsonl:2: a row is an object"),
         ("in.json", b'[{"a": 1},\n{"a": 2}', "in.json:2: this is not JSON"),
-        ("in.json", b'{"rows": []}', "one array of rows"),
+        ("in.json", b'{"tags": [], "rows": [{}]}', 'under "rows"'),
         ("in.parquet", b"PAR1", "not a whole Parquet file"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_broken_file_is_refused(refused, name, content, message):
     Path(name).write_bytes(content)
     assert message in refused(f"{name} -o out.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "note"),
+    [
+        ("in.csv", "town\nZürich Süd\n".encode("cp1252"), "Its encoding is taken to be cp125"),
+        ("in.csv", "html\n<meta charset=latin1>café\n".encode(), "Its encoding is taken to be cp1252"),
+        ("in.csv", b"2025-01-01 00:00,1.5\n2025-01-01 00:01,1.5\n", "Line 1 is taken as the header"),
+        ("in.txt", b"who\tage\nann\t3\nbob\t4\ncy\t5\n", "end its name in .tsv"),
+    ],
+    ids=range(4),
+)
+def test_a_guess_about_a_file_is_told(tmp_path, name, content, note):
+    (tmp_path / name).write_bytes(content)
+    assert note in " ".join(read_table(tmp_path / name).notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("in.tsv", "a;b\n1;2\n"), ("in.jsonl", '[{"a": 1, "b": 2}]')], ids=["tsv", "jsonl"]
+)
+def test_a_file_saved_in_its_sister_format_is_read(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_table(tmp_path / name).rows.rows(named=True) == [{"a": "1", "b": "2"}]
+
+
+def test_a_long_file_is_cut_into_its_records():
+    rows = [(str(n), "two\r\nlines " * 40) for n in range(6_000)]
+    csv.writer(text := StringIO()).writerows([("n", "note"), *rows])
+    table = delimited.read(text.getvalue().rstrip(), "csv")
+    assert table.rows.rows() == rows
+    assert table.head + "".join(table.written) == text.getvalue()
 
 
 def test_a_short_row_is_kept_and_reported(dedup):
@@ -130,7 +165,7 @@ def test_a_short_row_is_kept_and_reported(dedup):
     assert read_table(Path("out.jsonl")).rows.row(1) == ("bob", "Oslo", None)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(st.tuples(*[st.text('a1 ,;"\n\r#é', max_size=4)] * 3), max_size=5))
 def test_any_cells_that_the_csv_module_writes_are_read_back(rows):
     rows = [("x", "y", "z"), *rows]

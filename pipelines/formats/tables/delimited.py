@@ -1,6 +1,7 @@
 """CSV and TSV. Polars reads what is strictly regular, and Python's slower reader everything else."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import BinaryIO
@@ -13,7 +14,8 @@ from pipelines.formats.tables.cell_text import text_of
 from pipelines.formats.tables.layout import Layout, find_layout
 from pipelines.formats.tables.table import BadTable, Table, in_chunks, lines_of, named, usable_names
 
-_SEPARATORS = {"csv": (",", ";", "\t", "|"), "tsv": ("\t",)}
+_SEPARATORS = (",", ";", "\t", "|")
+_READING = re.compile(r" *(?:-?\d+[.,]\d+|\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _QUOTED = r'"(?:[^"]|"")*"'
 _FIRST_LINES = 400
@@ -25,14 +27,26 @@ def read(text: str, format: str) -> Table:
     blank = re.match(r"(?:[ \t]*[\r\n])*", text)
     limit = _FIRST_LINES + (blank.end() if blank else 0)
     first_lines = [match[0] for match in islice(_LINE.finditer(text), limit)]
-    layout = find_layout(first_lines, _SEPARATORS[format])
+    layout = find_layout(first_lines, _separators(first_lines, format))
     above = "".join(first_lines[: layout.above])
     notes = [f"The header is taken to be line {layout.above + 1}."] if above.strip() else []
     regular = None if layout.padded else _read_regular(text[len(above) :], layout.separator)
     cells, written = regular or _read_irregular(_LINE.findall(text), layout, notes)
     header = [name or "" for name in cells.row(0)]
+    if any(_READING.fullmatch(name) for name in header):
+        notes.append(f"Line {layout.above + 1} is taken as the header. If it is a row, put names above it.")
     rows = named(cells[1:].get_columns(), usable_names(header))
     return Table(header, rows, format, above + written[0], written[1:], notes)
+
+
+def _separators(lines: Sequence[str], format: str) -> Sequence[str]:
+    if format == "csv":
+        return _SEPARATORS
+    if any("\t" in line for line in lines):
+        return "\t"
+    # A spreadsheet may save a .tsv file with its own separator.
+    header = next(line for line in lines if line.strip())
+    return [separator for separator in _SEPARATORS if separator in header] or "\t"
 
 
 def _read_regular(text: str, separator: str) -> tuple[pl.DataFrame, pl.Series] | None:
@@ -50,7 +64,8 @@ def _read_regular(text: str, separator: str) -> tuple[pl.DataFrame, pl.Series] |
         ):
             return None
     cells = pl.read_csv(
-        b"".join(in_chunks(written)),
+        # Without the mark, polars takes a header that starts with x^ for compressed data.
+        b"".join([BOM_UTF8, *in_chunks(written)]),
         has_header=False,
         separator=separator,
         quote_char=quote or None,
@@ -134,4 +149,4 @@ def write(table: Table, format: str, file: BinaryIO) -> None:
     for part in rows.iter_slices(_ROWS_AT_ONCE):
         # Alone on its line, a blank cell would be a blank line, which is no row.
         part = part.fill_null("") if part.width == 1 else part
-        file.write(part.write_csv(separator=_SEPARATORS[format][0], include_header=False).encode())
+        file.write(part.write_csv(separator="," if format == "csv" else "\t", include_header=False).encode())

@@ -6,13 +6,12 @@ from pathlib import Path, PurePath
 from typing import BinaryIO
 
 import polars as pl
-from w3lib.encoding import html_body_declared_encoding, read_bom
+from w3lib.encoding import html_to_unicode
 
 from pipelines.errors import GleaneryError
 from pipelines.formats.tables import delimited, json_records, parquet, text_lines
 from pipelines.formats.tables.packing import PACKINGS, inner_name, packed, unpacked
 from pipelines.formats.tables.table import BadTable, Table
-from pipelines.text import decode
 
 FORMATS = {
     ".csv": "csv",
@@ -35,6 +34,8 @@ _TEXT_FORMATS = {
 def format_of(path: Path, name: str | None = None) -> str:
     """`name` is that of the file inside an archive."""
     suffix = PurePath(name or inner_name(path)).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods"):
+        raise GleaneryError(f"{path}: workbooks are not read or written. Use CSV, which spreadsheets do too.")
     if suffix not in FORMATS:
         raise GleaneryError(
             f"{path}: the name gives no table format. End it in one of {', '.join(FORMATS)}, "
@@ -50,27 +51,26 @@ def read_table(path: Path, encoding: str | None = None) -> Table:
         name, data = unpacked(path, path.read_bytes())
         if (format := format_of(path, name)) == "parquet":
             return parquet.read(data)
-        mark, text = "\ufeff" * data.startswith(BOM_UTF8), _text_of(data, encoding)
+        mark, (text, notes) = "\ufeff" * data.startswith(BOM_UTF8), _text_of(data, encoding)
         del data
         table: Table = _TEXT_FORMATS[format].read(text, format)
     except OSError as error:
-        raise GleaneryError(f"{path} cannot be read: {error.strerror}.") from None
+        raise GleaneryError(f"{path} cannot be read: {error.strerror or error}.") from None
     except BadTable as error:
         raise GleaneryError(f"{path}{f':{error.line}' if error.line else ''}: {error}") from None
     # Excel needs the mark to know UTF-8.
-    return replace(table, head=mark + table.head)
+    return replace(table, head=mark + table.head, notes=notes + table.notes)
 
 
-def _text_of(data: bytes, encoding: str | None) -> str:
+def _text_of(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
+    """Return the text, and a note if its encoding was a guess."""
     try:
-        text = data.decode(encoding).lstrip("\ufeff") if encoding else decode(data).lstrip("\ufeff")
+        used, text = (encoding, data.decode(encoding)) if encoding else html_to_unicode(None, data)
     except LookupError:
         raise GleaneryError(f'--encoding: there is no "{encoding}". Try utf-8, cp1252 or gb18030.') from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise BadTable(f"this is not {encoding} text. Give another --encoding.", line) from None
-    if not (encoding or data.isascii() or read_bom(data)[0]):
-        _refuse_declared_encoding(data)
     # Bytes that could not be read must not come back as other characters.
     is_binary = text.count("\0", 0, 4096) > min(len(text), 4096) / 20
     is_misread = "\ufffd" in text and text.count("\ufffd") > data.count("\ufffd".encode())
@@ -79,15 +79,10 @@ def _text_of(data: bytes, encoding: str | None) -> str:
         raise BadTable(
             "this cannot be read as text. If it is, give its --encoding.", text.count("\n", 0, at) + 1
         )
-    if not text or text.isspace():
+    if not (text := text.lstrip("\ufeff")) or text.isspace():
         raise BadTable("the file is empty.")
-    return text
-
-
-def _refuse_declared_encoding(data: bytes) -> None:
-    """A cell may hold a web page, and `decode` would take that page's charset for the file's."""
-    if (declared := html_body_declared_encoding(data)) not in (None, "utf-8"):
-        raise BadTable(f"HTML in it declares {declared}. Give the file's own --encoding, such as utf-8.")
+    is_sure = encoding or used.startswith("utf") or text.isascii()
+    return text, [] if is_sure else [f"Its encoding is taken to be {used}. If it is not, give --encoding."]
 
 
 def format_to_write(path: Path) -> str:

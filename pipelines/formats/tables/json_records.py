@@ -23,7 +23,8 @@ Cells = dict[tuple[str, ...], str | None]
 
 
 def read(text: str, format: str) -> Table:
-    items = _array_items(text) if format == "json" else _line_items(text)
+    is_array = format == "json" or re.match(r"\s*\[\s*\{", text)
+    items = _array_items(text) if is_array else _line_items(text)
     paths: dict[tuple[str, ...], str] = {}
     frames, written = [], pl.Series(dtype=pl.String)
     try:
@@ -54,7 +55,7 @@ def _line_items(text: str) -> Iterator[Item]:
 def _array_items(text: str) -> Iterator[Item]:
     at = _skip(text, 0)
     if text[at] != "[":
-        raise BadTable("a .json table is one array of rows. With an object on each line, name it .jsonl.")
+        raise BadTable(f"a .json table is one array of rows{_instead(text, at)}")
     at = _skip(text, at + 1)
     is_last = text.startswith("]", at)
     while not is_last:
@@ -67,6 +68,18 @@ def _array_items(text: str) -> Iterator[Item]:
             at = _skip(text, at + 1)
     if (end := _skip(text, at + 1)) < len(text):
         raise json.JSONDecodeError("More follows the array", text, end)
+
+
+def _instead(text: str, at: int) -> str:
+    value, end = _DECODER.raw_decode(text, at)
+    if _skip(text, end) < len(text):
+        return ". With an object on each line, name it .jsonl."
+    fields = value.items() if isinstance(value, dict) else ()
+    lists = {name: len(rows) for name, rows in fields if isinstance(rows, list)}
+    if not lists:
+        return ", and this starts with no [."
+    longest = storable(max(lists, key=lists.__getitem__))
+    return f', not an object. If the rows are under "{longest}", save them alone.'
 
 
 def _skip(text: str, at: int) -> int:

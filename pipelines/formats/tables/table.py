@@ -7,6 +7,7 @@ from typing import Self
 import polars as pl
 
 _ROWS_AT_ONCE = 50_000
+_CHARACTERS_AT_ONCE = 1 << 20
 
 
 class BadTable(Exception):
@@ -64,8 +65,17 @@ def in_chunks(texts: pl.Series) -> Iterator[bytes]:
 
 def lines_of(text: str) -> pl.Series:
     """Cut after each line feed. The last line gets the ending of the others, since it may not stay last."""
-    lines = pl.Series([text]).str.split("\n", inclusive=True).explode()
+    lines = pl.concat(pl.Series([part]).str.split("\n", inclusive=True).explode() for part in _parts(text))
     if lines[-1].endswith("\n"):
         return lines
     ending = "\r\n" if lines[0].endswith("\r\n") and not lines[-1].endswith("\r") else "\n"
-    return lines.scatter(len(lines) - 1, lines[-1] + ending)
+    return lines[:-1].append(lines[-1:] + ending)
+
+
+def _parts(text: str) -> Iterator[str]:
+    """Yield whole lines, a few at a time: polars needs several times the size of a text to cut it."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _CHARACTERS_AT_ONCE) + 1 or len(text)
+        yield text[start:end]
+        start = end
