@@ -28,7 +28,12 @@ def write_for_spreadsheet(rows: pl.DataFrame, file: BinaryIO) -> None:
     header = defused(pl.Series(rows.columns, dtype=pl.String))
     columns = [defused(column) if column.dtype == pl.String else column for column in rows]
     safe = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
-    pl.DataFrame([header.to_list()], orient="row").write_csv(file, include_header=False)
+    # Without the mark, Excel reads UTF-8 in the machine's own code page.
+    texts = (header, *(column for column in columns if column.dtype == pl.String))
+    needs_mark = any(text.str.contains("[^[:ascii:]]").any() for text in texts)
+    pl.DataFrame([header.to_list()], orient="row").write_csv(
+        file, include_header=False, include_bom=needs_mark
+    )
     safe.write_csv(file, include_header=False)
 
 

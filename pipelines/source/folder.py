@@ -42,12 +42,21 @@ class Folder:
 
         paths = [path for path in self._paths() if path.stem == name]
         if not paths:
-            hint = suggest(name, self.names(), lead="There are") or f"Describe it in sources/{name}.yml."
-            raise GleaneryError(f'There is no source "{name}". {hint}')
+            raise GleaneryError(f'There is no source "{name}". {self.hint_for(name)}')
         problem = f"{paths[1].name} has the same name." if paths[1:] else self.name_problem(name)
         if problem:
             raise SourceError(f"sources/{paths[0].name}:1: {problem} Rename the file.")
         return load_source(paths[0], self.path)
+
+    def hint_for(self, name: str) -> str:
+        """Say what a name that is no source's may have meant."""
+        if (stem := Path(name).stem) in self.names():
+            return f'Did you mean "{stem}"?'
+        # Notepad adds an ending, which Windows then hides.
+        for path in sorted((self.path / "sources").glob("*.txt")):
+            if path.name.partition(".")[0] == name:
+                return f"Rename sources/{path.name} to {name}.yml."
+        return suggest(name, self.names(), lead="There are") or f"Describe it in sources/{name}.yml."
 
     def name_problem(self, name: str) -> str | None:
         """Say why `name` cannot be a table's."""

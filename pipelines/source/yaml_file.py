@@ -68,6 +68,8 @@ class YamlFile:
             if "<block" in str(error.problem) or "mapping values" in str(error.problem):
                 hint = f"Check the indentation. {hint}"
             line = mark.line + 1 if mark else 1
+            if mark and text.startswith("```", mark.index):
+                hint = "Take out the lines of ```, which only mark code in Markdown."
             raise SourceError(f"{self.label}:{line}: not valid YAML: {error.problem}. {hint}") from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, error.position) + 1

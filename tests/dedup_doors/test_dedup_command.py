@@ -73,6 +73,13 @@ def test_formulas_are_defused_in_the_removed_rows_only(dedup):
     assert [(line["'=what"], line["n"]) for line in lines("out.removed.csv")] == [("'=1+1", "-5")]
 
 
+def test_removed_rows_are_marked_as_utf8_for_a_spreadsheet(dedup):
+    Path("in.csv").write_text("town\n和合乡\n和合乡\n", "utf-8")
+    dedup("in.csv -o out.csv")
+    assert Path("out.removed.csv").read_text("utf-8").startswith("\ufeff_id,")
+    assert Path("out.csv").read_text("utf-8") == "town\n和合乡\n"
+
+
 def test_the_printed_flags_can_be_given_back(dedup):
     people().rename({"name": "name, full", "city": "town's name"}).write_csv("odd.csv")
     chosen = dedup("odd.csv -o out.csv").out

@@ -48,6 +48,7 @@ def mistake(harvest, keys):
         ("columns:\n  v: {}\n  V: {}", "4: columns.V", "SQL cannot tell"),
         ("columns:\n  _id: {}", "3: columns._id", "`from`"),
         ("columns:\n\tv: {}", "3", "tabs"),
+        (f"{V}\n```\n", "3", "Markdown"),
         ("columns:\n\xa0\xa0v: {}", "3", "no-break"),
         (f"rows:\xa0d\n{V}", "2", "no-break"),
         ("columns:\n  v: {type: int\n  w: {}", "3", "not valid YAML"),
@@ -164,3 +165,13 @@ def test_a_file_written_by_a_program(harvest):
         harvest, yaml.safe_dump({"columns": {"v": column, "w": column}, "settings": {"robots.txt": False}})
     )
     assert source.specs["w"].range == (-0.00001, None)
+
+
+@pytest.mark.parametrize(
+    ("file", "asked", "hint"),
+    [("t.yml", "sources/t.yml", 'Did you mean "t"'), ("t.yml.txt", "t", "Rename sources/t.yml.txt to t.yml")],
+)
+def test_a_source_is_told_from_its_file_name(harvest, file, asked, hint):
+    harvest.write(f"sources/{file}", V)
+    with pytest.raises(GleaneryError, match=hint):
+        Folder(harvest.path).load(asked)
