@@ -11,7 +11,14 @@ from pictures import Rng, clouds, colour
 Film = Callable[[float], np.ndarray]
 
 SIZE = (320, 240)
-CODECS = [("mp4v", "mp4"), ("MJPG", "avi"), ("XVID", "avi"), ("mp4v", "mkv"), ("VP80", "webm"), ("mp4v", "mov")]
+CODECS = [
+    ("mp4v", "mp4"),
+    ("MJPG", "avi"),
+    ("XVID", "avi"),
+    ("mp4v", "mkv"),
+    ("VP80", "webm"),
+    ("mp4v", "mov"),
+]
 
 
 def _crossing(rng: Rng, ground: np.ndarray) -> Film:

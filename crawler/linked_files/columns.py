@@ -112,7 +112,9 @@ class FileColumns:
         cells = (
             (name, cell)
             for name in self._names
-            for cell in clean_column(page.rows.cells[name], self._source.specs[name]).values.drop_nulls().unique(maintain_order=True)
+            for cell in clean_column(page.rows.cells[name], self._source.specs[name])
+            .values.drop_nulls()
+            .unique(maintain_order=True)
         )
         files: dict[str, dict[str, LinkedFile]] = defaultdict(dict)
 
@@ -137,7 +139,11 @@ class FileColumns:
             if not (file := self._shelf.find(link)):
                 async with self._turns:
                     await self._fetch(link, self._source.columns[name].max_size, call_for)
-            return file or self._shelf.find(link) or self._failed(link, Unavailable(Flag.NOT_FETCHED, "it was not kept."))
+            return (
+                file
+                or self._shelf.find(link)
+                or self._failed(link, Unavailable(Flag.NOT_FETCHED, "it was not kept."))
+            )
         except Unavailable as error:
             return self._failed(link, error)
         except (PageError, OSError, ValueError) as error:

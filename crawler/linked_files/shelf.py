@@ -10,8 +10,8 @@ from w3lib.url import canonicalize_url
 
 from cleaning.columns import Flag
 from pipelines.errors import GleaneryError
+from pipelines.outputs import write_whole
 from pipelines.page import LinkedFile
-from pipelines.whole_files import whole_file
 
 # Python's own table, which unlike the system's is the same on every machine.
 _TYPES = mimetypes.MimeTypes()
@@ -76,8 +76,9 @@ class Shelf:
         path = self.path_for(link, content_type)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with whole_file(path) as stream:
-                stream.write(body)
+            write_whole({path: lambda stream: stream.write(body)})
+        except GleaneryError as error:
+            raise Unavailable(Flag.NOT_FETCHED, str(error)) from None
         except OSError as error:
             problem = f"it cannot be written to {self.folder}: {error.strerror}."
             raise Unavailable(Flag.NOT_FETCHED, problem) from None

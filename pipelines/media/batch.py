@@ -12,6 +12,7 @@ from typing import Self, TypeVar
 
 import cv2
 
+from cleaning.dedup.media.fingerprint import Fingerprint
 from cleaning.dedup.media.sketch import Sketch, sketch_of
 from pipelines.media.errors import Unreadable
 from pipelines.media.files import fingerprint_of
@@ -74,16 +75,17 @@ class Batch:
     def __exit__(self, *_: object) -> None:
         self._spill.close()
 
-    def read(self, paths: Mapping[str, Path], on_file: Callable[[], object] = lambda: None) -> None:
+    def read(self, paths: Mapping[str, Path], on_file: Callable[[int], object] = lambda _: None) -> None:
         """`paths` has one file for each digest."""
-        for digest, found in zip(paths, side_by_side(_read, paths.values()), strict=True):
+        results = zip(paths, side_by_side(_read, paths.values()), strict=True)
+        for done, (digest, found) in enumerate(results, 1):
             if isinstance(found, str):
                 self.problems[digest] = found
             elif found:
                 sketch, rank, packed = found
                 self.pictures.append(Picture(digest, sketch, rank, self._spill.tell(), len(packed)))
                 self._spill.write(packed)
-            on_file()
+            on_file(done)
         self.pictures.sort(key=lambda picture: (picture.rank, picture.digest))
 
     def packed(self, picture: Picture) -> bytes:
@@ -91,13 +93,16 @@ class Batch:
         return self._spill.read(picture.length)
 
 
+def rank_of(found: Fingerprint, size: int) -> tuple[float, ...]:
+    return -found.width * found.height, -found.frames, -len(found.views), found.coarseness, -size
+
+
 def _read(path: Path) -> tuple[Sketch, tuple[float, ...], bytes] | str | None:
     try:
         if not (found := fingerprint_of(path)):
             return None
-        merits = (found.width * found.height, found.frames, len(found.views), -found.coarseness, path.stat().st_size)
+        return sketch_of(found), rank_of(found, path.stat().st_size), pack_fingerprint(found)
     except Unreadable as error:
         return str(error)
     except OSError as error:
         return f"it cannot be read: {error.strerror}"
-    return sketch_of(found), tuple(-merit for merit in merits), pack_fingerprint(found)

@@ -9,9 +9,9 @@ from cleaning.dedup.media.fingerprint import Fingerprint
 from pipelines.media.clips import read_clip
 from pipelines.media.containers import container_of
 from pipelines.media.errors import Unreadable
-from pipelines.media.images import read_image
+from pipelines.media.images import read_image, starts_like_image
 
-_IMAGES = ".jpg .jpeg .jpe .png .webp .gif .bmp .tif .tiff .avif .ppm .pgm"
+_IMAGES = ".jpg .jpeg .jpe .png .webp .gif .bmp .tif .tiff .avif .ppm .pgm .heic .heif .jxl"
 _CLIPS = ".mp4 .m4v .mov .3gp .avi .mkv .webm .flv .ogv .mpg .mpeg .m2ts .wmv"
 _MEDIA = frozenset(f"{_IMAGES} {_CLIPS}".split())
 # A camera's raw file opens as a TIFF of its preview, and cover art as a clip of one frame.
@@ -19,24 +19,32 @@ _RAW = ".dng .nef .nrw .cr2 .cr3 .arw .srf .sr2 .pef .orf .rw2 .srw .3fr .iiq .e
 _SOUND = ".m4a .m4b .mka .ogg .oga .opus .wma"
 _NEVER_PICTURES = frozenset(f"{_RAW} {_SOUND}".split())
 _SURE_SIGNS = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8")
+# macOS keeps a file's attributes beside it, as ._NAME.
+_ATTRIBUTES = b"\0\x05\x16\x07"
+_HEAD = 1024
 
 
-def is_named_as_media(path: Path) -> bool:
-    return path.suffix.lower() in _MEDIA
+def may_be_media(path: Path) -> bool:
+    """Tell from its name and first bytes alone, or raise OSError."""
+    with path.open("rb") as stream:
+        head = stream.read(_HEAD)
+    if path.suffix.lower() in _NEVER_PICTURES or head.startswith(_ATTRIBUTES):
+        return False
+    return path.suffix.lower() in _MEDIA or starts_like_image(head) or bool(container_of(head))
 
 
 def fingerprint_of(path: Path) -> Fingerprint | None:
     """Go by its content. Return None for another kind of file, and raise Unreadable or OSError."""
-    if path.suffix.lower() in _NEVER_PICTURES:
+    if not may_be_media(path):
         return None
     with path.open("rb") as stream:
-        head = stream.read(1024)
+        head = stream.read(_HEAD)
         stream.seek(0)
         try:
             return _decoded(stream, head, path.stat().st_size)
         except Unreadable:
             is_sure = head.startswith(_SURE_SIGNS) or (not path.suffix and container_of(head))
-            if is_sure or is_named_as_media(path):
+            if is_sure or path.suffix.lower() in _MEDIA:
                 raise
             return None
 

@@ -1,5 +1,6 @@
 """Decodes an image with Pillow."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -13,12 +14,19 @@ from pipelines.media.frames import MOST_PIXELS, Frames, check_size
 
 # Pillow would hand some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM")
+_SIGNS = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|GIF8|BM|II[*+]\0|MM\0[*+]|....ftyp|P[1-6]\s", re.DOTALL
+)
 _ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
 # For lossy formats that do not tell their quality.
 _USUAL_COARSENESS = 2.0
 
 # Its remarks on odd metadata and large images would interleave with the report.
 warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+def starts_like_image(head: bytes) -> bool:
+    return bool(_SIGNS.match(head))
 
 
 def read_image(stream: BinaryIO) -> Fingerprint | None:
@@ -49,6 +57,7 @@ def _coarseness(image: Image.Image) -> float:
 
 def _still(image: Image.Image, coarseness: float) -> Fingerprint:
     width, height = image.size
+    has_palette = image.mode == "P" or image.format == "GIF"
     size = fitted(width, height, IMAGE_AREA)
     # A JPEG decodes far quicker at a fraction of its size.
     drafted = image.draft(None, (2 * size[0], 2 * size[1]))
@@ -73,7 +82,7 @@ def _still(image: Image.Image, coarseness: float) -> Fingerprint:
     else:
         looks = [shrunk(image if image.mode == "RGB" else image.convert("RGB"))]
     width, height = (height, width) if turn in _SIDEWAYS else (width, height)
-    return Fingerprint(width, height, tuple(map(image_view, looks)), coarseness)
+    return Fingerprint(width, height, tuple(map(image_view, looks)), coarseness, has_palette=has_palette)
 
 
 def _on(colour: str, rgba: Image.Image) -> Image.Image:

@@ -17,7 +17,9 @@ else:
 
 
 def pack_fingerprint(fingerprint: Fingerprint) -> bytes:
-    views = [[p for p in (view.luma, view.chroma, view.motion) if p is not None] for view in fingerprint.views]
+    views = [
+        [p for p in (view.luma, view.chroma, view.motion) if p is not None] for view in fingerprint.views
+    ]
     head = {field.name: getattr(fingerprint, field.name) for field in fields(fingerprint)}
     head["views"] = [[plane.shape for plane in view] for view in views]
     planes = (plane.tobytes() for view in views for plane in view)

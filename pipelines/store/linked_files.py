@@ -38,7 +38,9 @@ def record_files(connection: Connection, name: str, source: Source, run: int, pa
     changed = now.join(before, on=_RECORD.names(), how="anti", nulls_equal=True)
     signed = changed.with_columns(source=pl.lit(name), run=pl.lit(run, pl.Int64))
     bulk.insert(connection, schema.files.name, signed, replace_by=["source", "link"])
-    flags = {link: files[link].flag for link, flag in before["link", "flag"].rows() if files[link].flag != flag}
+    flags = {
+        link: files[link].flag for link, flag in before["link", "flag"].rows() if files[link].flag != flag
+    }
     if flags:
         for table, column in _places(connection, name, source):
             _mend_flags(connection, table, column, list(source.columns), flags, run)
@@ -70,7 +72,9 @@ def _record(file: LinkedFile, folder: Path) -> tuple[str, str | None, int | None
 def _places(connection: Connection, name: str, source: Source) -> list[tuple[str, str]]:
     """Return each table and column that holds links."""
     tables = filter(inspect(connection).has_table, (name, held_table(name, source).name))
-    return [(table, key) for table in tables for key, column in source.columns.items() if column.type == "file"]
+    return [
+        (table, key) for table in tables for key, column in source.columns.items() if column.type == "file"
+    ]
 
 
 def _mend_flags(
@@ -82,13 +86,17 @@ def _mend_flags(
     run: int,
 ) -> None:
     key = [quoted(name) for name in inspect(connection).get_pk_constraint(table)["constrained_columns"]]
-    rows = connection.exec_driver_sql(f"SELECT {quoted(column)}, _flags, {', '.join(key)} FROM {quoted(table)}")
+    rows = connection.exec_driver_sql(
+        f"SELECT {quoted(column)}, _flags, {', '.join(key)} FROM {quoted(table)}"
+    )
     updates = []
     for link, text, *identity in rows:
         if link in flags:
             named = dict(entry.rpartition(":")[::2] for entry in (text or "").split(", ") if entry)
             named[column] = flags[link]
-            mended = ", ".join(f"{name}:{named[name]}" for name in dict.fromkeys([*order, *named]) if named.get(name))
+            mended = ", ".join(
+                f"{name}:{named[name]}" for name in dict.fromkeys([*order, *named]) if named.get(name)
+            )
             updates.append((mended or None, run, *identity))
     if updates:
         match = " AND ".join(f"{name} = ?" for name in key)

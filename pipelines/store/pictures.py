@@ -36,12 +36,16 @@ def picture_labels(connection: Connection, source_name: str, cells: pl.Series) -
     known = _known(connection, source_name, "link", links)
     stored = files_of(connection, source_name, links.filter(~links.is_in(known["link"].implode())))
     folder = database_folder(connection)
-    paths = {link: folder / path for link, path in stored.drop_nulls("path").sort("link")["link", "path"].rows()}
+    paths = {
+        link: folder / path for link, path in stored.drop_nulls("path").sort("link")["link", "path"].rows()
+    }
     unread = _label(connection, source_name, paths) if paths else {}
     known = _known(connection, source_name, "link", links) if paths else known
     labels = cells.replace_strict(known["link"], known["label"], default=None, return_dtype=pl.String)
     firsts = [f"first: {link}: {problem}" for link, problem in sorted(unread.items())[:1]]
-    return labels.cast(pl.String), [f"{plural(len(unread), 'unreadable file')} not compared ({first})" for first in firsts]
+    return labels.cast(pl.String), [
+        f"{plural(len(unread), 'unreadable file')} not compared ({first})" for first in firsts
+    ]
 
 
 def _known(connection: Connection, source: str, column: str, values: pl.Series) -> pl.DataFrame:
@@ -98,12 +102,20 @@ def _group(connection: Connection, source: str, batch: Batch, labels: dict[str, 
     return leading
 
 
-def _leaders_near(connection: Connection, source: str, new: Sequence[Sketch]) -> Iterator[tuple[int, str, Sketch]]:
-    first_band = select(keys.c.picture).where(keys.c.source == source, keys.c.band == 0).limit(_FEW * len(new))
+def _leaders_near(
+    connection: Connection, source: str, new: Sequence[Sketch]
+) -> Iterator[tuple[int, str, Sketch]]:
+    first_band = (
+        select(keys.c.picture).where(keys.c.source == source, keys.c.band == 0).limit(_FEW * len(new))
+    )
     if connection.scalar(select(func.count()).select_from(first_band.subquery())) < _FEW * len(new):
         numbers = set(connection.scalars(first_band))
     else:
-        band = select(keys.c.picture).where(keys.c.source == source, keys.c.band == bindparam("band")).limit(_WINDOW)
+        band = (
+            select(keys.c.picture)
+            .where(keys.c.source == source, keys.c.band == bindparam("band"))
+            .limit(_WINDOW)
+        )
         after = band.where(keys.c.key >= bindparam("key")).order_by(keys.c.key)
         before = band.where(keys.c.key < bindparam("key")).order_by(keys.c.key.desc())
         probes = (probe for sketch in new for probe in _key_rows(source, 0, sketch))

@@ -41,6 +41,8 @@ class Fingerprint:
     coarseness: float = 0.0
     frames: int = 1
     seconds: float = 0.0
+    # A palette misses rare colours by far.
+    has_palette: bool = False
 
     @property
     def is_clip(self) -> bool:
@@ -50,7 +52,8 @@ class Fingerprint:
 def fitted(width: int, height: int, area: int) -> tuple[int, int]:
     """Return the size, shrunk to about this many pixels if it has more."""
     scale = min(1.0, (area / (width * height)) ** 0.5)
-    return min(max(round(width * scale), min(width, 8)), area // 8), min(max(round(height * scale), min(height, 8)), area // 8)
+    across, down = (min(max(round(side * scale), min(side, 8)), area // 8) for side in (width, height))
+    return across, down
 
 
 def resized(plane: Pixels, width: int, height: int) -> Pixels:
@@ -79,7 +82,9 @@ def clip_view(frames: Sequence[Pixels], starts: Sequence[float], seconds: float)
         # With the frame on either side, since a span may have only one.
         first, last = max(shown[0] - 1, 0), min(shown[-1] + 2, len(frames))
         planes = np.stack([cv2.cvtColor(frame, cv2.COLOR_RGB2YCrCb) for frame in frames[first:last]])
-        mean = np.einsum("f,fhwc->hwc", shares[first:last].astype(np.float32), planes).round().astype(np.uint8)
+        mean = (
+            np.einsum("f,fhwc->hwc", shares[first:last].astype(np.float32), planes).round().astype(np.uint8)
+        )
         luma.append(mean[..., 0])
         chroma.append(resized(np.ascontiguousarray(mean[..., 1:]), *small))
         soft = np.stack([resized(plane, *small) for plane in planes])

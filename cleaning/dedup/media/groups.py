@@ -10,7 +10,9 @@ from cleaning.dedup.media.fingerprint import Fingerprint
 from cleaning.dedup.media.neighbours import Neighbours
 from cleaning.dedup.media.sketch import Sketch
 
-_MOST_CHECKS = 6
+_MOST_CHECKS = 4
+# No further leader is tried after a score like this.
+_SURE = 0.98
 # A leader that is this much further off than the nearest is not the original.
 _FURTHER, _CHANCE = 1.5, 40.0
 
@@ -36,19 +38,19 @@ def decide(
     leaders[:settled] = np.arange(settled)
     for file in range(settled, len(sketches)):
         nearest = neighbours.nearest(file, leaders)[:_MOST_CHECKS]
-        scores = [
-            (likeness(fingerprint_of(leader), fingerprint_of(file)), -leader)
-            for leader, distance in nearest
-            if distance <= nearest[0][1] * _FURTHER + _CHANCE
-        ]
-        score, original = max(scores, default=(0.0, 0))
+        score, original = 0.0, file
+        for leader, distance in nearest:
+            if score >= _SURE or distance > nearest[0][1] * _FURTHER + _CHANCE:
+                break
+            if (found := likeness(fingerprint_of(leader), fingerprint_of(file))) > score:
+                score, original = found, leader
         if not score:
             leaders[file] = file
             yield Decision(file)
-        elif sketches[file].pixels > sketches[-original].pixels:
+        elif sketches[file].pixels > sketches[original].pixels:
             # A small copy may fit several pictures that a large one tells apart.
-            leaders[leaders == -original] = leaders[file] = file
-            yield Decision(file, -original, score)
+            leaders[leaders == original] = leaders[file] = file
+            yield Decision(file, original, score)
         else:
-            leaders[file] = -original
-            yield Decision(file, -original, score, leads=False)
+            leaders[file] = original
+            yield Decision(file, original, score, leads=False)

@@ -38,7 +38,8 @@ class Neighbours:
             if (found := found[found >= 0]).size:
                 rows = self._rows_of(found)
                 # Without a copy's own noise in them, only the leaders rank fairly.
-                gaps = cv2.batchDistance(self._thumbnails[row, None], self._thumbnails[rows], cv2.CV_32F, normType=cv2.NORM_L2)[0][0]
+                own = self._thumbnails[row]
+                gaps = [cv2.norm(own, self._thumbnails[other]) for other in rows.tolist()]
                 for at in np.argsort(gaps, kind="stable")[:WINDOW]:
                     leader = int(self._owner[rows[at]])
                     distances[leader] = min(distances.get(leader, np.inf), float(gaps[at]))

@@ -52,10 +52,14 @@ def _thumbnail(view: View) -> Pixels:
     frames, side = (1, 64) if view.motion is None else (_CLIP_FRAMES, 32)
 
     def shrunk(plane: Pixels, size: int) -> Pixels:
-        spans = np.stack([resized(span, size, size) for span in np.split(plane.astype(np.float32), view.spans)])
+        spans = np.stack(
+            [resized(span, size, size) for span in np.split(plane.astype(np.float32), view.spans)]
+        )
         return np.asarray(spans.reshape(frames, -1, *spans.shape[1:]).mean(axis=1))
 
     luma, chroma = shrunk(view.luma, side), shrunk(view.chroma, side // 4)
+    # Otherwise a copy with jagged edges would be nearer to any smooth picture than to its original.
+    luma = np.stack([cv2.GaussianBlur(frame, (3, 3), 0) for frame in luma])
     broad = np.dstack([resized(luma.mean(axis=0), 4, 4), resized(chroma.mean(axis=0), 4, 4)])
     parts = (broad.transpose(2, 0, 1), luma, chroma)
     return np.concatenate([part.ravel() for part in parts]).round().astype(np.uint8)

@@ -1,0 +1,109 @@
+"""The fine check of two clips, by bounds on how their averaged frames differ."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cleaning.dedup.media.fingerprint import SPANS, Fingerprint, Pixels, View, resized
+
+
+@dataclass(frozen=True)
+class _Bounds:
+    """On one scale, how far copies differ, as a share of the contrast at each place."""
+
+    # Over all edges.
+    typical: float
+    # At the worst place: this much, and a multiple of the typical difference.
+    peak: float
+    multiple: float
+
+
+# From fine to coarse, each scale half the one before.
+_LUMA = (_Bounds(0.2, 0.18, 10), _Bounds(0.14, 0.12, 7.5), _Bounds(0.1, 0.075, 6))
+_CHROMA = (_Bounds(0.25, 0.15, 10), _Bounds(0.25, 0.105, 8))
+# Added to the contrast, so that a plain area has some.
+_PLAIN = 16.0
+# How far encoding may shift the level of a plain area.
+_SLACK = 7.0
+# Encoders smear what moves, even in clips that are in step.
+_SMEAR = 0.1
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+def clip_likeness(a: Fingerprint, b: Fingerprint) -> float:
+    x, y = a.views[0], b.views[0]
+    assert x.motion is not None and y.motion is not None
+    if not _are_as_long(a, b) or _moves_in_one_only(x.motion, y.motion):
+        return 0.0
+    worst = 0.0
+    for bounds, typical, peak in _differences(x, y, *_timing(a, b)):
+        if typical > bounds.typical or peak > bounds.peak + bounds.multiple * typical:
+            return 0.0
+        worst = max(worst, peak, typical)
+    return 1 - min(worst, 1.0) / 2
+
+
+def _are_as_long(a: Fingerprint, b: Fingerprint) -> bool:
+    """The same frames may also be played at another rate."""
+    longest_frame = max(a.seconds / a.frames, b.seconds / b.frames)
+    return a.frames == b.frames or abs(a.seconds - b.seconds) <= 2.5 * longest_frame
+
+
+def _differences(x: View, y: View, spans: int, lag: float) -> Iterator[tuple[_Bounds, float, float]]:
+    """Yield the typical and the worst difference on each scale."""
+    assert x.motion is not None and y.motion is not None
+    in_both = _pooled(np.minimum(*map(_widened, _alike_in_size(x.motion, y.motion))), spans)
+    for scales, planes in ((_LUMA, (x.luma, y.luma)), (_CHROMA, (x.chroma, y.chroma))):
+        one, other = (_pooled(plane, spans) for plane in _alike_in_size(*planes))
+        difference = one - other
+        contrast = cv2.blur(_contrast(one) + _contrast(other), (5, 5)) / 2
+        excused: Pixels = _SLACK + lag * cv2.resize(in_both, contrast.shape[::-1])
+        for scale, bounds in enumerate(scales):
+            if scale:
+                difference, contrast, excused = map(cv2.pyrDown, (difference, contrast, excused))
+            gap = _strongest(np.abs(difference if scale else cv2.GaussianBlur(difference, (3, 3), 0)))
+            room = contrast + _PLAIN
+            weights = (contrast + 0.1) / room
+            typical = float((weights * np.maximum(gap - _SLACK / 4, 0) / room).sum() / weights.sum())
+            yield bounds, typical, float(((gap - excused) / room).max())
+
+
+def _timing(a: Fingerprint, b: Fingerprint) -> tuple[int, float]:
+    """Return into how many spans to pool two clips, and by what share of one they may be out of step."""
+    if a.frames == b.frames:
+        return SPANS, _SMEAR
+    lag = 1 / min(a.frames, b.frames) + abs(a.seconds - b.seconds) / max(a.seconds, b.seconds)
+    spans = next((count for count in (SPANS, SPANS // 2) if lag * count < 0.5), SPANS // 4)
+    return spans, min(max(lag * spans, _SMEAR), 1.0)
+
+
+def _moves_in_one_only(one: Pixels, other: Pixels) -> bool:
+    """Averaging would hide something that passes quickly through a long clip."""
+    one, other = _alike_in_size(one, other)
+    return any((x - 3 * _widened(_widened(y))).max() > 60 for x, y in ((one, other), (other, one)))
+
+
+def _widened(motion: Pixels) -> Pixels:
+    """Return the most that changes near each place and time."""
+    spans = cv2.dilate(motion, _SQUARE).reshape(SPANS, -1)
+    return cv2.dilate(spans, np.ones((3, 1), np.uint8)).reshape(motion.shape)
+
+
+def _alike_in_size(one: Pixels, other: Pixels) -> tuple[Pixels, Pixels]:
+    height, width = min(len(one), len(other)), min(one.shape[1], other.shape[1])
+    return resized(one.astype(np.float32), width, height), resized(other.astype(np.float32), width, height)
+
+
+def _pooled(plane: Pixels, spans: int) -> Pixels:
+    means: Pixels = plane.reshape(spans, SPANS // spans, -1).mean(axis=1)
+    return means.reshape(-1, *plane.shape[1:])
+
+
+def _contrast(plane: Pixels) -> Pixels:
+    return _strongest(cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, _SQUARE))
+
+
+def _strongest(channels: Pixels) -> Pixels:
+    return channels if channels.ndim == 2 else np.maximum(channels[..., 0], channels[..., 1])
