@@ -18,11 +18,16 @@ from pipelines.outputs import Writer, check_outputs, is_same_file, write_whole
 from pipelines.report import plural
 
 if TYPE_CHECKING:
-    from pipelines.media.copies import Copies
+    from pipelines.media.copies import Copies, Kind
 
 _CLUSTERS, _KEPT = ("id", "cluster"), ("id", "kind", "copies", "problem")
 _OTHER_TABLES = (".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".gz", ".zip")
-_NOUNS = {"image": "image", "clip": "clip", "other": "other file", "unreadable": "unreadable file"}
+_NOUNS: "dict[Kind, str]" = {
+    "image": "image",
+    "clip": "clip",
+    "other": "other file",
+    "unreadable": "unreadable file",
+}
 
 
 def dedup_folder(folder: Path, out: Path | None, clusters: Path | None) -> int:

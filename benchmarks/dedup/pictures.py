@@ -39,7 +39,8 @@ def leaves(rng: Rng, size: tuple[int, int]) -> Image.Image:
     for centre, radius, ink in zip((rng.random((count, 2)) * size).astype(int), radii, inks, strict=True):
         cv2.circle(canvas, centre.tolist(), int(radius), ink.tolist(), -1, cv2.LINE_AA)
     mixed = Image.blend(Image.fromarray(canvas), clouds(rng, size), rng.uniform(0.05, 0.5))
-    return mixed.point(lambda level, light=rng.choice([1, 1, 0.6, 0.35]): int(level * light))
+    light = rng.choice([1, 1, 0.6, 0.35])
+    return mixed.point(lambda level: int(level * light))
 
 
 def grainy(rng: Rng, image: Image.Image, grain: float) -> Image.Image:
@@ -171,6 +172,29 @@ def letters(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
         yield image.copy()
 
 
+def pages(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
+    """One window, filled with other print or other fine cells. From afar they are all one grey."""
+    paper, ink = (("white", "black"), ("#202428", "#c0c0c0"), ("#f0e8d8", "#605040"))[rng.integers(3)]
+    left, top = (rng.uniform(0, 0.4, 2) * size).astype(int).tolist()
+    bar, height, grain = colour(rng), int(rng.integers(8, 16)), int(rng.choice([0, 0, 0, 2, 4]))
+    font, signs, inner = (
+        ImageFont.load_default(height),
+        list("etaoinshrdlucmfwyp    "),
+        (size[0] - left, size[1] - top),
+    )
+    while True:
+        content, image = Image.new("RGB", inner, paper), Image.new("RGB", size, bar)
+        draw = ImageDraw.Draw(content)
+        if grain:
+            cells = Image.fromarray(rng.random((inner[1] // grain, inner[0] // grain)) < 0.3)
+            draw.bitmap((0, 0), cells.resize(inner), fill=ink)
+        else:
+            for line in range(2, inner[1], height * 3 // 2):
+                draw.text((4, line), "".join(rng.choice(signs, inner[0] * 2 // height)), font=font, fill=ink)
+        image.paste(content, (left, top))
+        yield image
+
+
 def cameras(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
     """A fixed camera with sensor noise, in whose view something small moves."""
     ground, side = (clouds, leaves)[rng.integers(2)](rng, size), size[0] * rng.uniform(0.03, 0.08)
@@ -203,6 +227,18 @@ def bends(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
         )
 
 
+def sways(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
+    """A scene that moves by a pixel or two in many places, as trees or a crowd do."""
+    ground, cells = np.asarray(leaves(rng, size)), int(rng.integers(3, 9))
+    reach = rng.uniform(0.5, 1.5) * max(size[0] / 240, 1)
+    grid = np.dstack(np.mgrid[: size[1], : size[0]][::-1]).astype(np.float32)
+    is_loose = (rng.random((cells, cells, 1)) < rng.uniform(0.3, 1)) | (np.eye(cells)[..., None] > 0)
+    while True:
+        push = np.float32(rng.normal(0, reach, (cells, cells, 2)) * is_loose)
+        places = grid + cv2.resize(push, size, interpolation=cv2.INTER_CUBIC)
+        yield Image.fromarray(cv2.remap(ground, places, None, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT))
+
+
 def dusks(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
     """One scene in light of another strength or colour."""
     ground = np.asarray((clouds, leaves)[rng.integers(2)](rng, size), np.float32) * 0.7
@@ -213,8 +249,8 @@ def dusks(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
 
 FAMILIES: list[Family] = [
     *(scenes, shapes, layouts, statics, gradients),
-    *(meters, charts, plots, screens, letters),
-    *(cameras, pans, bends, dusks),
+    *(meters, charts, plots, screens, letters, pages),
+    *(cameras, pans, bends, sways, dusks),
 ]
 
 

@@ -22,11 +22,16 @@ from cleaning.dedup.media.differences import differences
 from cleaning.dedup.media.fingerprint import Fingerprint
 from pipelines.media.images import read_image
 
-SERIES, PICTURES, NETWORKS = 864, 4, 4
+PICTURES, NETWORKS = 4, 4
 # Far from the benchmark's seeds.
 SEED = 1000
 SIZES = [(64, 64), (96, 96), (128, 128), (200, 150), *pictures.SIZES, (1280, 720)]
-FAMILIES = [*pictures.FAMILIES, pictures.scenes, pictures.shapes, pictures.meters, pictures.screens]
+# The families that take turns, some twice, and the numbers of their series.
+ROUNDS = {
+    "scenes shapes layouts statics gradients meters charts plots screens letters cameras pans bends dusks"
+    " scenes shapes meters screens": range(864),
+    "pages sways plains pages sways plots statics": range(864, 1102),
+}
 
 Series = list[list[Fingerprint]]
 Pair = tuple[Fingerprint, Fingerprint, bool]
@@ -36,7 +41,8 @@ Example = tuple[np.ndarray, bool]
 def series(number: int) -> Series:
     """Return a few look-alikes, each as its original and then its copies."""
     rng = np.random.default_rng([SEED, number])
-    family = FAMILIES[number % len(FAMILIES)] if number % 83 else pictures.plains
+    names = next(names.split() for names, numbers in ROUNDS.items() if number in numbers)
+    family = getattr(pictures, names[number % len(names)]) if number % 83 else pictures.plains
     has_print = family in (pictures.meters, pictures.charts, pictures.screens)
     sizes, groups = SIZES[4:] if has_print else SIZES, []
     for image in islice(family(rng, sizes[rng.integers(len(sizes))]), PICTURES):
@@ -72,15 +78,15 @@ def examples(pairs: list[Pair]) -> list[Example]:
     return [(differences(a, b, a.views[0], b.views[0]), is_copy) for a, b, is_copy in ordered]
 
 
-def examples_of(number: int) -> list[Example]:
-    one, other = series(number), series(number + SERIES // 2)
+def examples_of(numbers: tuple[int, int]) -> list[Example]:
+    one, other = map(series, numbers)
     return examples([*pairs_within(one), *pairs_within(other), *pairs_between(one, other)])
 
 
 def trained(inputs: np.ndarray, labels: np.ndarray, seed: int) -> list[list[Any]]:
     """Return each layer's weights and biases, with the scaling of the inputs folded into the first."""
     centre, spread = inputs.mean(axis=0), inputs.std(axis=0)
-    network = MLPClassifier((32, 12), alpha=0.03, batch_size=256, max_iter=120, random_state=seed)
+    network = MLPClassifier((32, 12), alpha=0.03, batch_size=256, max_iter=80, random_state=seed)
     network.fit((inputs - centre) / spread, labels)
     weights, biases = network.coefs_, network.intercepts_
     weights[0] = weights[0] / spread[:, None]
@@ -99,9 +105,14 @@ def store(found: list[Example]) -> None:
     print(f"Trained on {len(labels):,} pairs, of which {labels.sum():,} are copies.")
 
 
+def couples() -> list[tuple[int, int]]:
+    """Return the numbers of the series in twos, each two of one family."""
+    return [(n, n + len(span) // 2) for span in ROUNDS.values() for n in span[: len(span) // 2]]
+
+
 def main() -> None:
     with ProcessPoolExecutor() as pool:
-        store([example for part in pool.map(examples_of, range(SERIES // 2)) for example in part])
+        store([example for part in pool.map(examples_of, couples()) for example in part])
 
 
 if __name__ == "__main__":

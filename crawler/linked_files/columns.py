@@ -22,6 +22,7 @@ from crawler.linked_files.shelf import Shelf, Unavailable, is_url
 from crawler.origins import is_own
 from pipelines.errors import PageError
 from pipelines.formats.base import excerpt
+from pipelines.media import require_media
 from pipelines.page import LinkedFile, Page
 from pipelines.reader import PARENT
 from pipelines.report import plural
@@ -48,6 +49,9 @@ class FileColumns:
         self.session: Session | None = None
         self._crawler, self._source, self._secrets, self._folder = crawler, source, secrets, file.folder
         self._names = [name for name, column in source.columns.items() if column.type == "file"]
+        dedup = source.dedup
+        if dedup and dedup.match and set(self._names) & set(dedup.options.match or source.columns):
+            require_media()
         self._shelf = Shelf(file.folder, str(settings["FILES_STORE"] or "files"), file.name)
         self._is_preview = settings.getbool("GLEANERY_PREVIEW")
         # Each download is held in memory until it is whole.

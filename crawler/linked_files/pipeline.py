@@ -1,4 +1,4 @@
-"""Scrapy's files pipeline, with a size limit, the source's login, whole files and a reason for each failure."""
+"""Scrapy's files pipeline, with a size limit, the source's login and a reason for each failure."""
 
 import asyncio
 from dataclasses import dataclass

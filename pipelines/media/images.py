@@ -77,12 +77,16 @@ def _still(image: Image.Image, coarseness: float) -> Fingerprint:
 
     if image.mode.startswith(("I", "F")):
         looks = list(_deep(shrunk(image.convert("F")), is_float=image.mode == "F"))
-    elif image.has_transparency_data and (rgba := image.convert("RGBA")).getextrema()[3] != (255, 255):
+    elif image.has_transparency_data and not _is_opaque(rgba := image.convert("RGBA")):
         looks = [shrunk(layer) for layer in (_on("white", rgba), _on("black", rgba), rgba.convert("RGB"))]
     else:
         looks = [shrunk(image if image.mode == "RGB" else image.convert("RGB"))]
     width, height = (height, width) if turn in _SIDEWAYS else (width, height)
     return Fingerprint(width, height, tuple(map(image_view, looks)), coarseness, has_palette=has_palette)
+
+
+def _is_opaque(rgba: Image.Image) -> bool:
+    return rgba.getchannel("A").getextrema() == (255, 255)
 
 
 def _on(colour: str, rgba: Image.Image) -> Image.Image:

@@ -65,8 +65,9 @@ def files_owed(connection: Connection, name: str, source: Source) -> list[tuple[
 
 def _record(file: LinkedFile, folder: Path) -> tuple[str, str | None, int | None, str | None, str | None]:
     path = file.path and (file.path.relative_to(folder) if file.path.is_relative_to(folder) else file.path)
+    flag = file.flag.value if file.flag else None
     problem = file.problem and storable(file.problem)
-    return file.link, path and path.as_posix(), file.size, file.flag and file.flag.value, problem
+    return file.link, path.as_posix() if path else None, file.size, flag, problem
 
 
 def _places(connection: Connection, name: str, source: Source) -> list[tuple[str, str]]:

@@ -108,7 +108,8 @@ def _leaders_near(
     first_band = (
         select(keys.c.picture).where(keys.c.source == source, keys.c.band == 0).limit(_FEW * len(new))
     )
-    if connection.scalar(select(func.count()).select_from(first_band.subquery())) < _FEW * len(new):
+    count = select(func.count()).select_from(first_band.subquery())
+    if connection.execute(count).scalar_one() < _FEW * len(new):
         numbers = set(connection.scalars(first_band))
     else:
         band = (

@@ -123,6 +123,9 @@ def test_clips_are_grouped_across_sizes_codecs_and_rates(tmp_path):
         write_clip(tmp_path / f"{n}-original.mp4", film(n, 24), rate=24)
         write_clip(tmp_path / f"{n}-half.avi", film(n, 24), "MJPG", 24, 0.5)
         write_clip(tmp_path / f"{n}-jerky.mkv", film(n, 10), "XVID", 10)
+        snow = [np.asarray(noise(100 * n + at)) for at in range(12)]
+        write_clip(tmp_path / f"snow{n}-original.mp4", snow)
+        write_clip(tmp_path / f"snow{n}-half.avi", snow, "MJPG", scale=0.5)
     first, *rest = map(Image.fromarray, film(0, 10))
     first.save(tmp_path / "0-animation.gif", save_all=True, append_images=rest, duration=100)
     first.save(tmp_path / "still-.png")
@@ -132,6 +135,7 @@ def test_clips_are_grouped_across_sizes_codecs_and_rates(tmp_path):
     assert_grouped_by_name(tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_unreadable_files_stay_alone_and_say_why(tmp_path):
     clip = write_clip(tmp_path / "whole.avi", film(1), "MJPG").read_bytes()
     write_clip(tmp_path / "long.avi", film(1)[:1] * 602, "MJPG", rate=1, scale=0.2)

@@ -21,21 +21,25 @@ class _Bounds:
 
 
 # From fine to coarse, each scale half the one before.
-_LUMA = (_Bounds(0.2, 0.18, 10), _Bounds(0.14, 0.12, 7.5), _Bounds(0.1, 0.075, 6))
-_CHROMA = (_Bounds(0.25, 0.15, 10), _Bounds(0.25, 0.105, 8))
+_LUMA = (_Bounds(0.13, 0.24, 10), _Bounds(0.1, 0.16, 7.5), _Bounds(0.05, 0.1, 6))
+_CHROMA = (_Bounds(0.08, 0.2, 10), _Bounds(0.06, 0.14, 8))
 # Added to the contrast, so that a plain area has some.
 _PLAIN = 16.0
 # How far encoding may shift the level of a plain area.
 _SLACK = 7.0
 # Encoders smear what moves, even in clips that are in step.
 _SMEAR = 0.1
+# Most spans are out of step by this share of the most that they can be.
+_USUAL_LAG = 0.25
+# Detail that is fainter than this may be the encoder's own.
+_FAINT, _LEAST_CORRELATION = 0.4, 0.3
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
 def clip_likeness(a: Fingerprint, b: Fingerprint) -> float:
     x, y = a.views[0], b.views[0]
     assert x.motion is not None and y.motion is not None
-    if not _are_as_long(a, b) or _moves_in_one_only(x.motion, y.motion):
+    if not _are_as_long(a, b) or _moves_in_one_only(x.motion, y.motion) or _are_unrelated(x.luma, y.luma):
         return 0.0
     worst = 0.0
     for bounds, typical, peak in _differences(x, y, *_timing(a, b)):
@@ -57,17 +61,18 @@ def _differences(x: View, y: View, spans: int, lag: float) -> Iterator[tuple[_Bo
     in_both = _pooled(np.minimum(*map(_widened, _alike_in_size(x.motion, y.motion))), spans)
     for scales, planes in ((_LUMA, (x.luma, y.luma)), (_CHROMA, (x.chroma, y.chroma))):
         one, other = (_pooled(plane, spans) for plane in _alike_in_size(*planes))
-        difference = one - other
-        contrast = cv2.blur(_contrast(one) + _contrast(other), (5, 5)) / 2
-        excused: Pixels = _SLACK + lag * cv2.resize(in_both, contrast.shape[::-1])
+        difference: Pixels = one - other
+        contrast: Pixels = cv2.blur(_contrast(one) + _contrast(other), (5, 5)) / 2
+        motion: Pixels = cv2.resize(in_both, contrast.shape[::-1])
         for scale, bounds in enumerate(scales):
             if scale:
-                difference, contrast, excused = map(cv2.pyrDown, (difference, contrast, excused))
+                difference, contrast, motion = map(cv2.pyrDown, (difference, contrast, motion))
             gap = _strongest(np.abs(difference if scale else cv2.GaussianBlur(difference, (3, 3), 0)))
             room = contrast + _PLAIN
             weights = (contrast + 0.1) / room
-            typical = float((weights * np.maximum(gap - _SLACK / 4, 0) / room).sum() / weights.sum())
-            yield bounds, typical, float(((gap - excused) / room).max())
+            unexplained = np.maximum(gap - _SLACK / 4 - _USUAL_LAG * (lag - _SMEAR) * motion, 0)
+            typical = float((weights * unexplained / room).sum() / weights.sum())
+            yield bounds, typical, float(((gap - _SLACK - lag * motion) / room).max())
 
 
 def _timing(a: Fingerprint, b: Fingerprint) -> tuple[int, float]:
@@ -83,6 +88,13 @@ def _moves_in_one_only(one: Pixels, other: Pixels) -> bool:
     """Averaging would hide something that passes quickly through a long clip."""
     one, other = _alike_in_size(one, other)
     return any((x - 3 * _widened(_widened(y))).max() > 60 for x, y in ((one, other), (other, one)))
+
+
+def _are_unrelated(one: Pixels, other: Pixels) -> bool:
+    """Where everything flickers, timing would excuse any difference. Copies still share their mean frame."""
+    means = _alike_in_size(_pooled(one, 1), _pooled(other, 1))
+    x, y = (cv2.GaussianBlur(mean, (3, 3), 0) - cv2.blur(mean, (7, 7)) for mean in means)
+    return bool(min(x.std(), y.std()) > _FAINT and (x * y).mean() < _LEAST_CORRELATION * x.std() * y.std())
 
 
 def _widened(motion: Pixels) -> Pixels:

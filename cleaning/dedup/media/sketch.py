@@ -1,4 +1,4 @@
-"""The small part of a fingerprint that finds candidates: sort keys from a perceptual hash, and a thumbnail."""
+"""The small part of a fingerprint that finds candidates: a thumbnail, and sort keys from its hash."""
 
 from dataclasses import dataclass
 
