@@ -4,7 +4,7 @@ from scrapy import Spider
 from scrapy.spiderloader import SpiderLoader
 
 from gleanery.shared_names import clash, share
-from pipelines.errors import GleaneryError, suggest
+from pipelines.errors import GleaneryError
 from pipelines.source.folder import Folder
 
 
@@ -17,10 +17,7 @@ class Loader(SpiderLoader):
         if spider_name in super().list():
             return super().load(spider_name)
         if spider_name not in folder.names():
-            hint = (
-                suggest(spider_name, self.list(), lead="There are")
-                or f"Describe it in sources/{spider_name}.yml."
-            )
+            hint = folder.hint_for(spider_name, super().list())
             raise GleaneryError(f'There is no source "{spider_name}". {hint}')
         file = folder.load(spider_name)
         file.require_origin()

@@ -1,6 +1,7 @@
 """A harvest folder: `scrapy.cfg`, and beside it `sources/`."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -48,7 +49,7 @@ class Folder:
             raise SourceError(f"sources/{paths[0].name}:1: {problem} Rename the file.")
         return load_source(paths[0], self.path)
 
-    def hint_for(self, name: str) -> str:
+    def hint_for(self, name: str, spiders: Sequence[str] = ()) -> str:
         """Say what a name that is no source's may have meant."""
         if (stem := Path(name).stem) in self.names():
             return f'Did you mean "{stem}"?'
@@ -56,7 +57,8 @@ class Folder:
         for path in sorted((self.path / "sources").glob("*.txt")):
             if path.name.partition(".")[0] == name:
                 return f"Rename sources/{path.name} to {name}.yml."
-        return suggest(name, self.names(), lead="There are") or f"Describe it in sources/{name}.yml."
+        known = sorted({*self.names(), *spiders})
+        return suggest(name, known, lead="There are") or f"Describe it in sources/{name}.yml."
 
     def name_problem(self, name: str) -> str | None:
         """Say why `name` cannot be a table's."""

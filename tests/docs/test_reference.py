@@ -47,7 +47,8 @@ def test_every_key_fix_format_and_setting_is_in_the_reference():
 
 def test_every_table_column_and_flag_is_described():
     tables = schema.bookkeeping.tables
-    public = [table for table in tables.values() if table not in (schema.sources, schema.versions)]
+    internal = (schema.sources, schema.versions, schema.models)
+    public = [table for table in tables.values() if table not in internal]
     names = [*tables, *Flag, *(column.name for table in public for column in table.columns)]
     assert unmentioned(names, "docs/tables.md") == []
 
