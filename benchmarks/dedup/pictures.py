@@ -6,7 +6,7 @@ from itertools import chain, repeat
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 Rng = np.random.Generator
 Family = Callable[[Rng, tuple[int, int]], Iterator[Image.Image]]
@@ -67,6 +67,21 @@ def layouts(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
 def shapes(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
     while True:
         yield next(layouts(rng, size))
+
+
+def signs(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
+    """A few marks in pure colours, which JPEG smears most. One of them moves."""
+    paper, *inks = (tuple(255 * (at >> bit & 1) for bit in range(3)) for at in rng.permutation(8).tolist())
+    marks = [(rng.uniform(0, 0.6, 2), rng.uniform(0.08, 0.4, 2)) for _ in range(rng.integers(1, 6))]
+    paper, line = paper if rng.random() < 0.4 else (240, 240, 240), int(rng.integers(0, 4))
+    for place in rng.permutation(64).tolist():
+        image = Image.new("RGB", size, paper)
+        marks[-1] = np.array(divmod(place, 8)) * 0.08, marks[-1][1]
+        for at, (corner, extent) in enumerate(marks):
+            box, draw = [*(corner * size), *((corner + extent) * size)], ImageDraw.Draw(image)
+            ink = (0, 0, 255) if inks[at] == (255, 255, 255) else inks[at]
+            (draw.ellipse if at % 2 else draw.rectangle)(box, None if line else ink, ink, line or 1)
+        yield image
 
 
 def plains(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
@@ -248,7 +263,7 @@ def dusks(rng: Rng, size: tuple[int, int]) -> Iterator[Image.Image]:
 
 
 FAMILIES: list[Family] = [
-    *(scenes, shapes, layouts, statics, gradients),
+    *(scenes, shapes, layouts, signs, statics, gradients),
     *(meters, charts, plots, screens, letters, pages),
     *(cameras, pans, bends, sways, dusks),
 ]
@@ -268,7 +283,7 @@ def original(rng: Rng, image: Image.Image) -> tuple[str, bytes]:
 
 def copy_of(rng: Rng, data: bytes) -> tuple[str, bytes]:
     """Return the end of a file name that says how the copy was made, and the copy."""
-    image = Image.open(BytesIO(data)).convert("RGB")
+    image = ImageOps.exif_transpose(Image.open(BytesIO(data))).convert("RGB")
     scale = rng.choice([1, 1, 1, 0.9, 0.75, 0.5, 0.5, 0.33, 0.25, 1.5, 2])
     size = round(image.width * scale), round(image.height * scale)
     if rng.random() < 0.8:

@@ -31,6 +31,7 @@ ROUNDS = {
     "scenes shapes layouts statics gradients meters charts plots screens letters cameras pans bends dusks"
     " scenes shapes meters screens": range(864),
     "pages sways plains pages sways plots statics": range(864, 1102),
+    "signs signs signs plots": range(1102, 1262),
 }
 
 Series = list[list[Fingerprint]]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cleaning.dedup.media.fingerprint import SPANS, Fingerprint, Pixels, View, resized
+from cleaning.dedup.media.fingerprint import SPANS, Fingerprint, Pixels, View
+from cleaning.dedup.media.planes import PLAIN, SQUARE, alike_in_size, are_unrelated, contrast_of, strongest
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,6 @@ class _Bounds:
 # From fine to coarse, each scale half the one before.
 _LUMA = (_Bounds(0.13, 0.24, 10), _Bounds(0.1, 0.16, 7.5), _Bounds(0.05, 0.1, 6))
 _CHROMA = (_Bounds(0.08, 0.2, 10), _Bounds(0.06, 0.14, 8))
-# Added to the contrast, so that a plain area has some.
-_PLAIN = 16.0
 # How far encoding may shift the level of a plain area.
 _SLACK = 7.0
 # Encoders smear what moves, even in clips that are in step.
@@ -32,14 +31,16 @@ _SMEAR = 0.1
 # Most spans are out of step by this share of the most that they can be.
 _USUAL_LAG = 0.25
 # Detail that is fainter than this may be the encoder's own.
-_FAINT, _LEAST_CORRELATION = 0.4, 0.3
-_SQUARE = np.ones((3, 3), np.uint8)
+_FAINT = 0.4
 
 
 def clip_likeness(a: Fingerprint, b: Fingerprint) -> float:
     x, y = a.views[0], b.views[0]
     assert x.motion is not None and y.motion is not None
-    if not _are_as_long(a, b) or _moves_in_one_only(x.motion, y.motion) or _are_unrelated(x.luma, y.luma):
+    if not _are_as_long(a, b) or _moves_in_one_only(x.motion, y.motion):
+        return 0.0
+    # Where everything flickers, timing would excuse any difference. Copies still share their mean frame.
+    if are_unrelated(*alike_in_size(_pooled(x.luma, 1), _pooled(y.luma, 1)), _FAINT):
         return 0.0
     worst = 0.0
     for bounds, typical, peak in _differences(x, y, *_timing(a, b)):
@@ -58,17 +59,17 @@ def _are_as_long(a: Fingerprint, b: Fingerprint) -> bool:
 def _differences(x: View, y: View, spans: int, lag: float) -> Iterator[tuple[_Bounds, float, float]]:
     """Yield the typical and the worst difference on each scale."""
     assert x.motion is not None and y.motion is not None
-    in_both = _pooled(np.minimum(*map(_widened, _alike_in_size(x.motion, y.motion))), spans)
+    in_both = _pooled(np.minimum(*map(_widened, alike_in_size(x.motion, y.motion))), spans)
     for scales, planes in ((_LUMA, (x.luma, y.luma)), (_CHROMA, (x.chroma, y.chroma))):
-        one, other = (_pooled(plane, spans) for plane in _alike_in_size(*planes))
+        one, other = (_pooled(plane, spans) for plane in alike_in_size(*planes))
         difference: Pixels = one - other
-        contrast: Pixels = cv2.blur(_contrast(one) + _contrast(other), (5, 5)) / 2
+        contrast: Pixels = cv2.blur(contrast_of(one) + contrast_of(other), (5, 5)) / 2
         motion: Pixels = cv2.resize(in_both, contrast.shape[::-1])
         for scale, bounds in enumerate(scales):
             if scale:
                 difference, contrast, motion = map(cv2.pyrDown, (difference, contrast, motion))
-            gap = _strongest(np.abs(difference if scale else cv2.GaussianBlur(difference, (3, 3), 0)))
-            room = contrast + _PLAIN
+            gap = strongest(np.abs(difference if scale else cv2.GaussianBlur(difference, (3, 3), 0)))
+            room = contrast + PLAIN
             weights = (contrast + 0.1) / room
             unexplained = np.maximum(gap - _SLACK / 4 - _USUAL_LAG * (lag - _SMEAR) * motion, 0)
             typical = float((weights * unexplained / room).sum() / weights.sum())
@@ -86,36 +87,16 @@ def _timing(a: Fingerprint, b: Fingerprint) -> tuple[int, float]:
 
 def _moves_in_one_only(one: Pixels, other: Pixels) -> bool:
     """Averaging would hide something that passes quickly through a long clip."""
-    one, other = _alike_in_size(one, other)
+    one, other = alike_in_size(one, other)
     return any((x - 3 * _widened(_widened(y))).max() > 60 for x, y in ((one, other), (other, one)))
-
-
-def _are_unrelated(one: Pixels, other: Pixels) -> bool:
-    """Where everything flickers, timing would excuse any difference. Copies still share their mean frame."""
-    means = _alike_in_size(_pooled(one, 1), _pooled(other, 1))
-    x, y = (cv2.GaussianBlur(mean, (3, 3), 0) - cv2.blur(mean, (7, 7)) for mean in means)
-    return bool(min(x.std(), y.std()) > _FAINT and (x * y).mean() < _LEAST_CORRELATION * x.std() * y.std())
 
 
 def _widened(motion: Pixels) -> Pixels:
     """Return the most that changes near each place and time."""
-    spans = cv2.dilate(motion, _SQUARE).reshape(SPANS, -1)
+    spans = cv2.dilate(motion, SQUARE).reshape(SPANS, -1)
     return cv2.dilate(spans, np.ones((3, 1), np.uint8)).reshape(motion.shape)
-
-
-def _alike_in_size(one: Pixels, other: Pixels) -> tuple[Pixels, Pixels]:
-    height, width = min(len(one), len(other)), min(one.shape[1], other.shape[1])
-    return resized(one.astype(np.float32), width, height), resized(other.astype(np.float32), width, height)
 
 
 def _pooled(plane: Pixels, spans: int) -> Pixels:
     means: Pixels = plane.reshape(spans, SPANS // spans, -1).mean(axis=1)
     return means.reshape(-1, *plane.shape[1:])
-
-
-def _contrast(plane: Pixels) -> Pixels:
-    return _strongest(cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, _SQUARE))
-
-
-def _strongest(channels: Pixels) -> Pixels:
-    return channels if channels.ndim == 2 else np.maximum(channels[..., 0], channels[..., 1])

@@ -8,8 +8,11 @@ from cleaning.dedup.media.clips import clip_likeness
 from cleaning.dedup.media.differences import differences
 from cleaning.dedup.media.fingerprint import Fingerprint, View
 from cleaning.dedup.media.judge import chance_of
+from cleaning.dedup.media.planes import alike_in_size, are_unrelated
 
 _CUT = 0.5
+# Detail that is fainter than this may be the encoder's own.
+_FAINT = 1.5
 # By how much the proportions of two plain pictures may differ.
 _PROPORTIONS = 0.1
 
@@ -23,16 +26,21 @@ def likeness(a: Fingerprint, b: Fingerprint) -> float:
         return clip_likeness(a, b)
     a, b = poorer_first(a, b)
     if len(a.views) > 1 and len(b.views) > 1:
-        chance = min(
-            chance_of(differences(a, b, x, y)) for x, y in zip(a.views[:2], b.views[:2], strict=True)
-        )
+        chance = min(_chance(a, b, x, y) for x, y in zip(a.views[:2], b.views[:2], strict=True))
     else:
-        chance = max(chance_of(differences(a, b, x, y)) for x in _telling(a) for y in _telling(b))
+        chance = max(_chance(a, b, x, y) for x in _telling(a) for y in _telling(b))
     return chance if chance >= _CUT else 0.0
 
 
 def poorer_first(a: Fingerprint, b: Fingerprint) -> list[Fingerprint]:
     return sorted((a, b), key=lambda file: (file.width * file.height, -file.coarseness))
+
+
+def _chance(a: Fingerprint, b: Fingerprint, x: View, y: View) -> float:
+    # The judge has learnt from look-alikes, and is not to be trusted far from them.
+    if are_unrelated(*alike_in_size(x.luma, y.luma, shrink=2), _FAINT):
+        return 0.0
+    return chance_of(differences(a, b, x, y))
 
 
 def _telling(fingerprint: Fingerprint) -> tuple[View, ...]:

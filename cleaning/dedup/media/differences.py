@@ -7,19 +7,17 @@ import cv2
 import numpy as np
 
 from cleaning.dedup.media.fingerprint import Fingerprint, Pixels, View
+from cleaning.dedup.media.planes import PLAIN, contrast_of, strongest
 
 _LUMA_SCALES, _CHROMA_SCALES = 4, 2
-# Added to the contrast, so that a plain area has some.
-_PLAIN = 16.0
 # The worst place is set against the worst in the other parts of a grid with this many a side.
 _GRID = 6
-_SQUARE = np.ones((3, 3), np.uint8)
 _SLOPE = np.array([[-0.5, 0, 0.5]], np.float32)
 
 
 def differences(small: Fingerprint, large: Fingerprint, x: View, y: View) -> Pixels:
     """Return the judge's inputs for a view of each. After a change here, the judge must be trained anew."""
-    luma, chroma = _alike_in_size(x.luma, y.luma), _alike_in_size(x.chroma, y.chroma)
+    luma, chroma = _on_one_grid(x.luma, y.luma), _on_one_grid(x.chroma, y.chroma)
     height, width = luma[0].shape
     facts = [math.log(width * height), float((small.width, small.height) == (large.width, large.height))]
     for file in (small, large):
@@ -32,7 +30,7 @@ def differences(small: Fingerprint, large: Fingerprint, x: View, y: View) -> Pix
     return np.concatenate([facts, np.log(np.array(sizes) + 0.002)]).astype(np.float32)
 
 
-def _alike_in_size(one: Pixels, other: Pixels) -> tuple[Pixels, Pixels]:
+def _on_one_grid(one: Pixels, other: Pixels) -> tuple[Pixels, Pixels]:
     height, width = min(len(one), len(other)), min(one.shape[1], other.shape[1])
 
     def shrunk(plane: Pixels) -> Pixels:
@@ -63,23 +61,23 @@ def _without_resampling(gap: Pixels, mean: Pixels) -> tuple[Pixels, list[float]]
 
 def _by_scale(gap: Pixels, mean: Pixels, scales: int) -> Iterator[float]:
     """Yield the same measures from fine to coarse, each scale half the one before."""
-    yield max(map(abs, cv2.mean(gap))) / _PLAIN
-    contrast = cv2.blur(_strongest(cv2.morphologyEx(mean, cv2.MORPH_GRADIENT, _SQUARE)), (5, 5))
+    yield max(map(abs, cv2.mean(gap))) / PLAIN
+    contrast = cv2.blur(contrast_of(mean), (5, 5))
     for scale in range(scales):
         if scale:
             gap, mean, contrast = map(cv2.pyrDown, (gap, mean, contrast))
         soft = cv2.blur(gap, (3, 3))
         detail, change = _spread(mean - cv2.blur(mean, (3, 3))), _spread(gap - soft)
-        size = _strongest(np.abs(gap if scale else cv2.GaussianBlur(gap, (3, 3), 0)))
-        room = contrast + _PLAIN
+        size = strongest(np.abs(gap if scale else cv2.GaussianBlur(gap, (3, 3), 0)))
+        room = contrast + PLAIN
         share, weights = size / room, (contrast + 0.1) / room
         # Unrelated textures differ by twice their detail, however faint that is.
-        yield from (change / (detail + 0.1), detail / _PLAIN, _spread(gap) / _PLAIN)
+        yield from (change / (detail + 0.1), detail / PLAIN, _spread(gap) / PLAIN)
         yield float(np.einsum("ij,ij", share, weights) / weights.sum())
         yield from _worst(share, (0, 4, 11))
-        yield from _worst(size / _PLAIN, (0, 4))
+        yield from _worst(size / PLAIN, (0, 4))
         # Encoding errors change sign from pixel to pixel, and this averages them away.
-        yield from _worst(_strongest(np.abs(soft)) / room, (0, 4))
+        yield from _worst(strongest(np.abs(soft)) / room, (0, 4))
 
 
 def _worst(plane: Pixels, ranks: tuple[int, ...]) -> list[float]:
@@ -94,7 +92,3 @@ def _worst(plane: Pixels, ranks: tuple[int, ...]) -> list[float]:
 
 def _spread(plane: Pixels) -> float:
     return cv2.norm(plane) / math.sqrt(plane.size)
-
-
-def _strongest(channels: Pixels) -> Pixels:
-    return channels if channels.ndim == 2 else np.maximum(channels[..., 0], channels[..., 1])
