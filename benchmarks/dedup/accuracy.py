@@ -17,7 +17,7 @@ INVENTED = ("airports", "townships", "gazetteers", "catalogues", "organisations"
 
 def tables() -> Iterator[Labelled]:
     yield from map(public, PUBLIC)
-    # Training uses lower seeds.
+    # Training uses other seeds.
     yield from (invent(kind, 4_000, seed=100) for kind in INVENTED)
 
 

@@ -1,36 +1,35 @@
-"""Trains the two judges on the public sets and on invented ones, and writes their numbers.
+"""Trains the two judges on invented tables, and writes their numbers. Needs scikit-learn and about 12 GB.
 
-With --leave-one-out it writes nothing, and scores each public set with judges that never saw it.
-Needs scikit-learn.
+The labelled public sets are for measuring, and take no part in it.
 """
 
-import argparse
 import json
 import warnings
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import numpy as np
 import polars as pl
 from invented import KINDS, invent
-from labelled import PUBLIC, Labelled, public
+from labelled import Labelled
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from cleaning.dedup.records import judge
 from cleaning.dedup.records.distinct import Distinct, as_text
-from cleaning.dedup.records.engine import find_duplicates, pairs_to_score, table_of
+from cleaning.dedup.records.engine import pairs_to_score, table_of
 from cleaning.dedup.records.evidence import Evidence
-from cleaning.dedup.records.judge import Judge, Judges
+from cleaning.dedup.records.judge import Judge
 from cleaning.dedup.records.options import Options
 from cleaning.dedup.records.passes import choose_sort_keys
 from cleaning.dedup.records.scoring import Scoring
 
-PAIRS_PER_TABLE = 2_500
+PAIRS_PER_TABLE = 3_000
+# These kinds have other columns or habits with each seed.
+VARIETY = {"people": 3, "papers": 4, "wares": 4, "eateries": 2}
 
 Lesson = tuple[Evidence, Any]
 
@@ -62,48 +61,39 @@ class Example:
         return evidence, self.entities[scoring.pairs.left] == self.entities[scoring.pairs.right]
 
 
-def variations(whole: Labelled) -> Iterator[Labelled]:
-    """The same kind of data with many duplicates, few and none; smaller; with less in it."""
-    rng = Random(whole.name)
-    table = whole.share(min(1, 6000 / whole.rows.height))
-    yield from (
-        table,
-        table.with_duplicates_of(0.3),
-        table.with_duplicates_of(0.04),
-        table.with_duplicates_of(0),
-    )
-    if whole.rows.height > table.rows.height:
-        yield from (whole.share(0.4, 1), whole.with_duplicates_of(0), whole.with_duplicates_of(0.1))
-    for seed, rows in enumerate((25, 60, 300)):
-        yield table.share(rows / table.rows.height, seed).with_duplicates_of((0.3, 1, 0.6)[seed])
-    names = table.rows.columns
-    if len(names) > 3:
-        for share in (1, 0.2):
-            kept = [name for name in names if name not in rng.sample(names, 1) and name != names[-1]]
-            yield replace(table, rows=table.rows.select(kept)).with_duplicates_of(share)
-        blanks = np.random.default_rng(0).random((len(names), table.rows.height)) < 0.2
-        yield replace(
-            table,
-            rows=table.rows.select(
-                pl.when(pl.Series(~b)).then(pl.col(n)) for n, b in zip(names, blanks, strict=True)
-            ),
-        )
-    yield replace(table, rows=table.rows.select(text=pl.concat_str(names, separator=" ", ignore_nulls=True)))
-
-
 def training_tables() -> Iterator[Labelled]:
-    for name in PUBLIC:
-        yield from variations(public(name))
+    """Each kind with many duplicates, few and none; large and tiny; and with less in it."""
     for kind in KINDS:
-        size = 500 if kind == "reports" else 2500
-        yield invent(kind, size, copied=0, seed=1)
-        yield invent(kind, size, copied=0.04, most=1, harm=0.25, seed=2)
-        yield invent(kind, size, copied=0.25, most=2, harm=0.2, seed=3)
-        yield invent(kind, size // 2, copied=0.9, most=1, harm=0.35, seed=4)
-        yield invent(kind, size // 3, copied=0.6, most=5, harm=0.45, seed=5)
-        yield invent(kind, 150, copied=0.3, most=2, seed=6)
-        for seed in range(7, 13):
-            yield invent(kind, (4, 10, 30)[seed % 3], copied=0.3 * (seed > 8), most=2, seed=seed)
+        size = {"reports": 300, "letters": 800}.get(kind, 1_600)
+        for seed in range(0, 20 * VARIETY.get(kind, 1), 20):
+            yield invent(kind, size, copied=0.6, most=1, seed=seed + 1).with_duplicates_of(0)
+            yield invent(kind, size, copied=0.6, most=1, harm=0.25, seed=seed + 2).with_duplicates_of(0.08)
+            yield invent(kind, 130, copied=0.9, seed=seed + 17).with_duplicates_of(0)
+            yield invent(kind, size, copied=0.25, most=2, harm=0.2, seed=seed + 3)
+            yield invent(kind, size // 2, copied=0.9, most=1, harm=0.35, seed=seed + 4)
+            yield invent(kind, size // 3, copied=0.6, most=5, harm=0.45, seed=seed + 5)
+            yield invent(kind, size // 20, copied=0.9, most=24, harm=0.4, seed=seed + 6)
+            yield invent(kind, 150, copied=0.3, most=2, seed=seed + 7)
+            yield from poorer(invent(kind, size // 2, copied=0.4, most=2, seed=seed + 8))
+        for seed in range(9, 15):
+            yield invent(kind, (4, 10, 30)[seed % 3], copied=0.3 * (seed > 10), most=2, seed=seed)
+    for kind in ("people", "organisations", "places", "catalogues"):
+        yield invent(kind, 15_000, copied=0.1, most=2, seed=15)
+    yield invent("ancestors", 2_500, copied=0.9, most=16, harm=0.45, seed=16)
+
+
+def poorer(table: Labelled) -> Iterator[Labelled]:
+    """Yield it without one column, with many blanks, and as a single column."""
+    names, rng = table.rows.columns, np.random.default_rng(table.rows.height)
+    if len(names) > 3:
+        yield replace(table, rows=table.rows.drop(names[rng.integers(1, len(names))]))
+        blanks = rng.random((len(names), table.rows.height)) < 0.2
+        sparse = (
+            pl.when(pl.Series(~blank)).then(pl.col(name)) for name, blank in zip(names, blanks, strict=True)
+        )
+        yield replace(table, rows=table.rows.select(sparse))
+    if len(names) > 1:
+        yield replace(table, rows=table.rows.select(text=pl.concat_str(names, separator=" ")))
 
 
 def fitted(lessons: list[Lesson], hidden: tuple[int, ...], networks: int = 1) -> dict[str, Any]:
@@ -120,10 +110,15 @@ def network(lessons: list[Lesson], hidden: tuple[int, ...], seed: int) -> list[A
     for evidence, is_match in lessons:
         if not len(is_match):
             continue
-        taken = rng.permutation(len(is_match))[:PAIRS_PER_TABLE]
+        # Most pairs are easy. The hard ones are drawn more often, and count less for it.
+        likeness = evidence["triples"].astype(float)
+        interest = 0.03 + np.where(is_match, 1.1 - likeness, likeness) ** 2
+        odds = np.minimum(interest * PAIRS_PER_TABLE / interest.sum(), 1)
+        taken = np.flatnonzero(rng.random(len(odds)) < odds)
         inputs.append(np.array([evidence[name][taken] for name in reads], np.float32).T)
         answers.append(is_match[taken])
-        weights.append(np.full(len(taken), (PAIRS_PER_TABLE / (len(taken) + 50)) ** 0.4))
+        share = min(PAIRS_PER_TABLE / len(odds), 1)
+        weights.append(share / odds[taken] * (PAIRS_PER_TABLE / (share * len(odds) + 50)) ** 0.4)
     x = np.concatenate(inputs)
     mean, spread = x.mean(0), x.std(0) + 1e-3
     model = MLPClassifier(
@@ -145,24 +140,10 @@ def train(examples: list[Example]) -> list[dict[str, Any]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--leave-one-out", action="store_true")
-    is_check = parser.parse_args().leave_one_out
-    examples = [Example.of(table) for table in training_tables() if table.rows.height]
-    if not is_check:
-        Path(judge.__file__).with_name("judges.json").write_text(
-            json.dumps(train(examples), separators=(",", ":"))
-        )
-        return
-    print("| set | F1 | rows lost with one row per entity |\n| --- | --- | --- |")
-    for name in PUBLIC:
-        judges, whole = (
-            Judges(*map(Judge.of, train([one for one in examples if one.name != name]))),
-            public(name),
-        )
-        f1 = whole.score(find_duplicates(whole.rows, Options(), judges=judges).kept)[0]
-        kept = find_duplicates(whole.with_duplicates_of(0).rows, Options(), judges=judges).kept
-        print(f"| {name} | {f1:.4f} | {1 - len(set(kept)) / len(kept):.2%} |", flush=True)
+    examples = [Example.of(table) for table in training_tables()]
+    Path(judge.__file__).with_name("judges.json").write_text(
+        json.dumps(train(examples), separators=(",", ":"))
+    )
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ def describe(
     scored = {field.name for field in model.fields}
     unscored = {name: "empty, or made of other fields" for name in model.columns if name not in scored}
     lines += describe_left_out(unscored | dict(left_out or {}))
+    if model.text:
+        lines.append(f'"{model.text}" holds texts, so only retyped copies match.')
     lines += [
         "Searched and grouped with:",
         f"  --sort-by {_listed(model.sort_by)}",

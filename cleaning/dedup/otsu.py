@@ -10,15 +10,15 @@ _LEAST_SEPARATION = 3.6
 _LEAST_RATIO = 100
 
 
-def otsu_cut(values: NDArray[np.float64]) -> float | None:
+def otsu_cut(values: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> float | None:
     """Return the cut with the greatest between-class variance, or None if all values are equal."""
-    ordered = np.sort(values)
+    order = np.argsort(values, kind="stable")
+    ordered, counts = values[order], np.ones(len(values)) if weights is None else weights[order]
     if len(ordered) < 2 or ordered[0] == ordered[-1]:
         return None
-    below = np.arange(1, len(ordered))
-    above = len(ordered) - below
-    sums = np.cumsum(ordered)[:-1]
-    between = below * above * (sums / below - (ordered.sum() - sums) / above) ** 2
+    below, sums = np.cumsum(counts)[:-1], np.cumsum(ordered * counts)[:-1]
+    above = counts.sum() - below
+    between = below * above * (sums / below - ((ordered * counts).sum() - sums) / above) ** 2
     best = int(np.argmax(np.where(ordered[1:] > ordered[:-1], between, -1)))
     return float(ordered[best] + ordered[best + 1]) / 2
 

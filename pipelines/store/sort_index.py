@@ -35,7 +35,8 @@ class SortIndex:
 
         def end(test: str, direction: str, otherwise: str) -> str:
             beyond = f'FROM {quoted(name)} WHERE block = p.column1 AND "key" {test} p.column2'
-            return f'coalesce((SELECT "key" {beyond} ORDER BY "key" {direction} LIMIT 1 OFFSET {reach - 1}), {otherwise})'
+            last = f'SELECT "key" {beyond} ORDER BY "key" {direction} LIMIT 1 OFFSET {reach - 1}'
+            return f"coalesce(({last}), {otherwise})"
 
         first, last = end("<", "DESC", "''"), end(">=", "ASC", "char(1114111)")
         match = f't.block = p.column1 AND t."key" BETWEEN {first} AND {last}'

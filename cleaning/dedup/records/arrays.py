@@ -84,7 +84,7 @@ def slices(length: int, size: int) -> Iterator[slice]:
 
 
 def products(matrix: csr_array, pairs: Pairs) -> Iterator[tuple[slice, csr_array]]:
-    """Yield, for some pairs at a time, the terms that their rows share, with the product of the two weights."""
+    """Yield, for some pairs at a time, the terms that their rows share, with the two weights multiplied."""
     for part in slices(len(pairs), max(1, _CHUNK_ENTRIES * matrix.shape[0] // max(matrix.nnz, 1))):
         yield part, matrix[pairs.left[part]].multiply(matrix[pairs.right[part]])
 

@@ -44,6 +44,13 @@ class Column:
         return scores
 
     @cached_property
+    def digit_codes(self) -> Array:
+        """For each row, a number that stands for the digits in its value, or -1."""
+        digits = self.values.str.replace_all(r"\D+", "").replace("", None)
+        ranks: Array = np.append(digits.rank("dense").cast(pl.Int32).fill_null(-1).to_numpy(), -1)[self.codes]
+        return ranks
+
+    @cached_property
     def _compact(self) -> Array:
         return self.values.str.replace_all(" ", "", literal=True).str.head(_LONGEST_EDITED).to_numpy()
 

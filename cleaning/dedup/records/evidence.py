@@ -15,6 +15,7 @@ LEVELS = len(_LEVEL_FLOORS) + 1
 # What is expected of matches before any is seen.
 _USUAL_AGREEMENT = np.array([0.06, 0.03, 0.04, 0.06, 0.08, 0.08, 0.65])
 _USUAL_PAIRS = 10
+_CLEAR = 0.97
 
 
 def levels_of(similarity: Array) -> Array:
@@ -47,7 +48,9 @@ def of_pair(table: Table, pairs: Pairs, similarities: list[Array]) -> Evidence:
         "codes shared": np.log1p(codes.shared / unit),
         "codes left over": np.log1p(codes.left_over / unit),
     }
-    compared, alike, equal, unlike, clashing, other, bits = np.zeros((7, len(pairs)), np.float32)
+    compared, alike, equal, unlike, clashing, other, bits, strongest, same_digits, other_code = np.zeros(
+        (10, len(pairs)), np.float32
+    )
     lead = np.full(len(pairs), np.nan, np.float32)
     weakest = np.ones(len(pairs), np.float32)
     order = sorted(range(len(table.columns)), key=lambda at: -table.columns[at].field.weight)
@@ -61,10 +64,15 @@ def of_pair(table: Table, pairs: Pairs, similarities: list[Array]) -> Evidence:
         bits -= (similarity == 1) * np.log2(table.shares[at])[pairs.left]
         other += (similarity < 1) & table.both_established(at, pairs)
         if table.is_telling(at):
-            weakest = np.fmin(weakest, similarity)
+            weakest, strongest = np.fmin(weakest, similarity), np.fmax(strongest, similarity)
         lead = np.where(np.isnan(lead), similarity, lead)
         if column.field.comparison in ("phrase", "name") and len(column.values):
             clashing += weight * table.numbers(at).clash(pairs)
+        if column.field.comparison not in ("number", "text") and column.digit_codes.max() >= 0:
+            a, b = column.digit_codes[pairs.left], column.digit_codes[pairs.right]
+            same_digits += weight * ((a == b) & (a >= 0))
+            if column.field.comparison == "code":
+                other_code += weight * ((a != b) & (a >= 0) & (b >= 0))
     whole = sum(column.field.weight for column in table.columns)
     needed = np.float32(np.log2(table.rarities["words"].rows + 20))
     return evidence | {
@@ -77,6 +85,9 @@ def of_pair(table: Table, pairs: Pairs, similarities: list[Array]) -> Evidence:
         "bits equal": np.log1p(bits / needed),
         "known values differ": np.log1p(other),
         "weakest telling field": weakest,
+        "strongest telling field": strongest,
+        "digits equal": ratio(same_digits, compared),
+        "codes differ": ratio(other_code, compared),
         "leading field": np.nan_to_num(lead),
     }
 
@@ -130,8 +141,10 @@ class Agreement:
     matches: Array
     strangers: Array
     near_misses: Array
-    # The share of rows that have a match, and how many others such a row matches.
+    # The share of rows that have a match, of those the share whose match is beyond doubt, and how many
+    # others such a row matches.
     matched_share: float
+    clear_share: float
     partners: float
 
     @classmethod
@@ -158,6 +171,7 @@ class Agreement:
                 ]
             ),
             float((matched**2).sum() / (height + 10)),
+            float((matched > _CLEAR).sum() / (matched.sum() + 3)),
             float((partners * matched).sum() / (matched.sum() + 1)),
         )
 
@@ -179,5 +193,6 @@ class Agreement:
             "weight against near misses": np.arcsinh(against_near / 6),
             "worst field": worst / 6,
             "matched share": np.full(len(pairs), np.sqrt(self.matched_share), np.float32),
+            "clear share": np.full(len(pairs), self.clear_share, np.float32),
             "partners": np.full(len(pairs), np.log1p(min(self.partners, 10)), np.float32),
         }

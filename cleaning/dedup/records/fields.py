@@ -1,7 +1,10 @@
 """Chooses the fields to compare, and how each is compared."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -13,8 +16,13 @@ from cleaning.dedup.records.options import Comparison, Options
 Naming = Literal["by number", "by value"]
 
 _SAMPLE_ROWS = 3_000
+_GLANCE_ROWS = 30
+_MOST_PARTS = 8
+_LONGEST_COMPOSITE = 1_000
 _FEW_VALUES = 12
 _LEAST_RUN = 5
+_MOST_NAMES = 3
+_NAME = re.compile("name|title|label|device|station|sensor|product|名|标题")
 
 
 @dataclass(frozen=True)
@@ -73,16 +81,32 @@ def as_numbers(raw: pl.Series) -> np.typing.NDArray[np.float64]:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def made_of(sample: pl.DataFrame, whole: str) -> list[str]:
-    """Return the fields that `whole` repeats, as a full name repeats its two parts, if they explain most of it."""
+def composites(sample: pl.DataFrame) -> set[str]:
+    """Return the fields that others make up, as two names make up a full name."""
+    # A look at a few rows spares a wide table from comparing each column with each.
+    seen_in: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for row in sample.gather_every(max(1, sample.height // _GLANCE_ROWS)).iter_rows(named=True):
+        words = {name: cell.split() for name, cell in row.items() if cell and len(cell) < _LONGEST_COMPOSITE}
+        starting: defaultdict[str, list[str]] = defaultdict(list)
+        for name in words:
+            starting[" ".join(words[name][:2])].append(name)
+        for name, own in words.items():
+            starts = {*own, *map(" ".join, pairwise(own))} if len(own) > 1 else ()
+            seen_in[name].update(
+                other for start in starts for other in starting[start] if row[other] != row[name]
+            )
+    likely = {name: [part for part, _ in parts.most_common(_MOST_PARTS)] for name, parts in seen_in.items()}
+    return {name for name, parts in likely.items() if len(parts) > 1 and _is_made_of(sample, name, parts)}
+
+
+def _is_made_of(sample: pl.DataFrame, whole: str, names: list[str]) -> bool:
     padded, parts = pl.lit(" " + sample[whole] + " "), []
-    for name in sample.columns:
+    for name in names:
         repeats = pl.select(padded.str.contains(pl.lit(" " + sample[name] + " "), literal=True)).to_series()
         repeats &= sample[whole] != sample[name]
         if repeats.count() > 20 and repeats.sum() > 0.7 * repeats.count():
             parts.append(name)
-    length = sum(_characters(sample[name]) for name in parts)
-    return parts if len(parts) > 1 and length > 0.6 * _characters(sample[whole]) else []
+    return len(parts) > 1 and sum(_characters(sample[n]) for n in parts) > 0.6 * _characters(sample[whole])
 
 
 def _characters(words: pl.Series) -> float:
@@ -94,9 +118,8 @@ def choose_fields(
 ) -> list[Field]:
     raws, sample = sample_of(raw), sample_of(text)
     asked = {name for _, name in options.columns()}
-    names = [
-        name for name in text.columns if name in asked or (text[name].count() and not made_of(sample, name))
-    ]
+    repeated = composites(sample)
+    names = [name for name in text.columns if name in asked or (text[name].count() and name not in repeated)]
     names = names or text.columns
     lengths = {name: _characters(text[name]) / max(text[name].count(), 1) for name in names}
     # Only beside a shorter field that tells rows apart can a long one be in the way.
@@ -152,7 +175,10 @@ def naming_of(field: Field, fields: list[Field], words: pl.Series) -> Naming | N
         return (
             "by number" if is_series or shapes.str.contains(r"\p{L}{3}").sum() > 0.5 * len(shapes) else None
         )
-    return "by number" if is_series or has_models or field.weight >= 0.9 * max(rivals) else None
+    # Among many fields that say as much, such as a person's names and address, none is the row's name.
+    stands_out = sum(weight >= 0.75 * max(rivals) for weight in rivals) <= _MOST_NAMES
+    is_name = field.weight >= 0.9 * max(rivals) and (stands_out or _NAME.search(field.name.lower()))
+    return "by number" if is_series or has_models or is_name else None
 
 
 def is_running_number(values: pl.Series) -> bool:

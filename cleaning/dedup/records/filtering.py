@@ -1,4 +1,4 @@
-"""Field filtering: a quick score on a few key fields settles most pairs, and only the rest get the full one."""
+"""Field filtering: a quick score on a few key fields settles most pairs. The rest get the full one."""
 
 import numpy as np
 

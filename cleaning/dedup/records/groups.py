@@ -4,8 +4,10 @@ The squared distance of two rows is the chance that they do not match, and 1 if 
 group's variance is the mean of that over its pairs.
 """
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -13,9 +15,11 @@ import polars as pl
 from cleaning.dedup.otsu import otsu_cut
 from cleaning.dedup.records.arrays import Array, Pairs, mixed
 
+CUTS = (0.6, 0.85)
 # Otsu's method finds a cut in anything, so what it finds is held within these.
-CUTS = (0.65, 0.85)
-BOUNDS = (0.45, 0.55)
+BOUNDS = (0.42, 0.7)
+# One huge chain should not set the bound alone.
+_MOST_PAIRS = 1_000
 # In large groups, a window shows only so many pairs for each row.
 _PAIRS_PER_ROW = 3
 
@@ -25,6 +29,14 @@ def choose_cut(pairs: Pairs, chance: Array, height: int) -> float:
     best = pairs.best(chance, height)
     clear = (best > 0.95).sum() / ((best > 0.5).sum() + 5)
     return round(float(np.interp(clear, [0.3, 0.8], CUTS[::-1])), 2)
+
+
+class _Round(NamedTuple):
+    """The groups after a round, and for each join the variance across it and the pairs that it claims."""
+
+    labels: Array
+    variances: Array
+    pairs: Array
 
 
 @dataclass(frozen=True)
@@ -53,13 +65,22 @@ class Links:
         return variances
 
     def otsu_bound(self, height: int) -> float:
-        """Return the variance that parts the tight candidate groups from the chains."""
-        labels = self.pairs[(self.chance >= self.cut) & ~self.apart].components(height)
-        found = otsu_cut(self.variances(labels)[np.bincount(labels) > 2])
-        return round(float(np.clip(found or 0, *BOUNDS)), 2)
+        """Return the variance that parts the joins which complete a group from those which make a chain.
+
+        It tries all joins, and each counts by the pairs that it claims. Squaring keeps the cut from falling
+        among the many good ones.
+        """
+        rounds = list(self._rounds(np.arange(height, dtype=np.int32), 1, np.ones(height, bool)))
+        variances = np.concatenate([one.variances for one in rounds])
+        pairs = np.minimum(np.concatenate([one.pairs for one in rounds]), _MOST_PAIRS)
+        found = otsu_cut(variances**2, pairs.astype(np.float64))
+        return round(float(np.clip(np.sqrt(found or 0), *BOUNDS)), 2)
 
     def regroup(self, labels: Array, bound: float, is_new: Array) -> Array:
-        """Join the groups in `labels`, closest first. Two groups of old rows join only once one has a new row."""
+        """Join the groups in `labels`, closest first. Two old groups join only once one has a new row."""
+        return deque(self._rounds(labels, bound, is_new), maxlen=1)[0].labels
+
+    def _rounds(self, labels: Array, bound: float, is_new: Array) -> Iterator[_Round]:
         links = pl.DataFrame(
             {
                 "a": self.pairs.left,
@@ -85,18 +106,20 @@ class Links:
             has_new = np.bincount(labels, is_new, height) > 0
             is_allowed = (links["matches"] & ~links["apart"]).to_numpy() & (has_new[a] | has_new[b])
             may_join = is_allowed & (1 - closeness <= bound)
-            if not may_join.any():
-                return labels
-            moved = _join_closest(Pairs(a, b)[may_join], closeness[may_join], height)
+            joins = np.flatnonzero(may_join)
+            joins = joins[_are_closest(Pairs(a, b)[joins], closeness[joins], height)]
+            moved = np.arange(height, dtype=np.int32)
+            moved[b[joins]] = a[joins]
             labels = moved[labels]
+            yield _Round(labels, 1 - closeness[joins], sizes[a[joins]] * sizes[b[joins]])
+            if not len(joins):
+                return
 
 
-def _join_closest(joining: Pairs, closeness: Array, height: int) -> Array:
-    """Join the groups that are each other's closest. Return each group's new label."""
+def _are_closest(joining: Pairs, closeness: Array, height: int) -> Array:
+    """Tell which groups are each other's closest."""
     # Ties are broken by a scramble of the pair, since breaking them by row would join one pair a round.
     rank = (closeness * 50).astype(np.int64) << 48 | (mixed(joining.keys) >> np.uint64(16)).astype(np.int64)
     best = joining.best(rank, height)
-    mutual = joining[(rank == best[joining.left]) & (rank == best[joining.right])]
-    moved = np.arange(height, dtype=np.int32)
-    moved[mutual.right] = mutual.left
-    return moved
+    mutual: Array = (rank == best[joining.left]) & (rank == best[joining.right])
+    return mutual

@@ -25,16 +25,15 @@ def told_apart(table: Table, raw: pl.DataFrame, pairs: Pairs, chance: Array) -> 
             if column.field.naming == "by value":
                 vetoes[differ] = at
             elif len(open_ := np.flatnonzero(differ & (chance >= _WORTH_A_LOOK))):
-                vetoes[open_[_numbered_apart(column, raw[column.field.name], pairs[open_])]] = at
+                may_be_typo = table.has_stray(at, pairs[open_])
+                vetoes[open_[_numbered_apart(column, raw[column.field.name], pairs[open_], may_be_typo)]] = at
     return vetoes
 
 
-def _numbered_apart(column: Column, raw: pl.Series, pairs: Pairs) -> Array:
+def _numbered_apart(column: Column, raw: pl.Series, pairs: Pairs, may_be_typo: Array) -> Array:
     rows = distinct(np.concatenate([pairs.left, pairs.right]))
-    values = pl.DataFrame(
-        {"words": column.words[rows], "raw": raw[rows].str.normalize("NFKC").str.to_lowercase()}
-    )
-    words, written = pl.col("words"), pl.col("raw")
+    values = pl.DataFrame({"words": column.words[rows], "raw": raw[rows].str.normalize("NFKC")})
+    words, written = pl.col("words"), pl.col("raw").str.to_lowercase()
     shape = words.str.replace_all(r"\d+", "0").str.replace_all(" ", "")
     tokens = written.str.extract_all(r"[a-z\d]+(?:[-/][a-z\d]+)*").list.eval(
         pl.element().str.replace_all("[-/]", "")
@@ -46,11 +45,14 @@ def _numbered_apart(column: Column, raw: pl.Series, pairs: Pairs) -> Array:
         digits=words.str.replace_all(r"\D", ""),
         models=tokens.list.eval(pl.element().filter(_is_model(pl.element()))),
         is_named=shape.str.contains(r"\p{L}") & ~written.str.contains(_NO_IDENTIFIER),
+        has_word=pl.col("raw").str.contains(r"[A-Za-z][a-z]{4}[-/]?\d"),
     )
     a, b = described[np.searchsorted(rows, pairs.left)], described[np.searchsorted(rows, pairs.right)]
     other_numbers = (a["numbers"] != b["numbers"]) & (a["digits"] != b["digits"])
     by_model = _has_own_model(a, b) & _has_own_model(b, a) & ~_share_a_model(a, b)
-    differ = other_numbers & ((a["shape"] == b["shape"]) | by_model)
+    # BME280 is not BMP280, but a word before a number may have a typo.
+    by_letters = by_model & ~a["has_word"] & ~b["has_word"] & ~pl.Series(may_be_typo)
+    differ = by_letters | (other_numbers & ((a["shape"] == b["shape"]) | by_model))
     return (differ & a["is_named"] & b["is_named"]).fill_null(False).to_numpy()
 
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from cleaning.dedup.records.arrays import Array, slices
 
-
 Layer = tuple[Array, Array]
 
 _CHUNK_PAIRS = 8192

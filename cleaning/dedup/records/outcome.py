@@ -54,7 +54,7 @@ class Matching:
         self.kept: Array = self._best(labels)[labels]
 
     def removed(self) -> pl.DataFrame:
-        """Return `row`, `kept`, the group's `variance`, and a struct of `scores` from 0 to 1, null where blank."""
+        """Return `row`, `kept`, the group's `variance`, and `scores` from 0 to 1, null where blank."""
         rows = np.flatnonzero(self.kept != np.arange(len(self.kept)))
         pairs = Pairs(self.of_row[rows], self.of_row[self.kept[rows]])
         variances = self._verdicts.variances[self._verdicts.labels[pairs.left]]
@@ -65,7 +65,7 @@ class Matching:
     def doubtful(self) -> pl.DataFrame:
         """Return `a`, `b`, `chance`, `merged` and `scores`, the most doubtful first.
 
-        Two groups that were left apart show their closest pair. A merged row shows its closest, if that is weak.
+        Two groups left apart show their closest pair. A merged row shows its closest, if that is weak.
         """
         verdicts = self._verdicts
         pairs, chance = verdicts.pairs, verdicts.chance
@@ -107,8 +107,7 @@ class Matching:
 
 
 def _filled_cells(rows: pl.DataFrame) -> Array:
-    counts: Array = np.sum([column.is_not_null().to_numpy() for column in rows], axis=0, dtype=np.int32)
-    return counts
+    return rows.select(pl.sum_horizontal(pl.all().is_not_null()).cast(pl.Int32)).to_series().to_numpy()
 
 
 def _rounded(values: Array) -> pl.Series:

@@ -67,7 +67,8 @@ def rare_words(table: Table) -> tuple[Array, Array]:
 
 def words_wanted(table: Table) -> Array:
     """A long text needs more of its rare words, since the rarest are typos that it shares by chance."""
-    return np.minimum(_RAREST + np.diff(table.words.matrix.indptr) // _WORDS_PER_RARE_ONE, 5 * _RAREST)
+    more: Array = np.diff(table.words.matrix.indptr) // _WORDS_PER_RARE_ONE
+    return _RAREST + more.clip(max=4 * _RAREST)
 
 
 def _sorted(rows: Array, keys: list[Array], keep: Array | None = None) -> Pass:

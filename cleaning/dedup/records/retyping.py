@@ -131,7 +131,7 @@ def _gaps(a: Words, b: Words) -> Iterator[tuple[slice, slice]]:
     """
     x, y = f" {' '.join(a)} ", f" {' '.join(b)} "
     done = (0, 0)
-    for block in Levenshtein.opcodes(x, y).as_matching_blocks():
+    for block in Levenshtein.opcodes(x, y, score_hint=64).as_matching_blocks():
         whole = x[block.a : block.a + block.size].split(" ")[1:-1]
         start = x.count(" ", 0, block.a), y.count(" ", 0, block.b)
         if len("".join(whole)) > 1:
@@ -159,7 +159,7 @@ def _without_addition(mine: Words, theirs: Words, at_an_end: bool) -> tuple[Word
         return [], [], mine or theirs
     shorter, longer = sorted((mine, theirs), key=letters_in)
     cuts = range(2 if _is_ideograph(longer[0]) else 1, min(len(longer), _MOST_AFFIX_WORDS))
-    choices = [(longer, [])]
+    choices: list[tuple[Words, Words]] = [(longer, [])]
     if at_an_end or not _is_ideograph(longer[0]):
         choices += [*((longer[n:], longer[:n]) for n in cuts), *((longer[:-n], longer[-n:]) for n in cuts)]
     rest, added = min(choices, key=lambda one: OSA.distance("".join(one[0]), "".join(shorter)) + bool(one[1]))

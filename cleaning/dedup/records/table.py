@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 from cleaning.dedup.records.arrays import Array, Pairs
 from cleaning.dedup.records.compare import Column
 from cleaning.dedup.records.fields import Field
-from cleaning.dedup.records.numbers import Numbers
 from cleaning.dedup.records.normalise import spaced
+from cleaning.dedup.records.numbers import Numbers
 from cleaning.dedup.records.sketch import Sketches
 from cleaning.dedup.records.terms import (
     ESTABLISHED,
@@ -75,6 +75,13 @@ class Table:
         is_common = self.shares[at] * (rarity.rows + 20) > 2 * ESTABLISHED - 0.5
         both: Array = is_common[pairs.left] & is_common[pairs.right]
         return both
+
+    def has_stray(self, at: int, pairs: Pairs) -> Array:
+        """Tell where a row's value is far rarer than the field's values mostly are, as a typo is."""
+        rarity = self.rarities[f"field {self.columns[at].field.name}"]
+        usual = (rarity.counts.astype(float) ** 2).sum() / max(rarity.rows, 1) / (rarity.rows + 20)
+        stray: Array = np.minimum(self.shares[at][pairs.left], self.shares[at][pairs.right]) < usual / 10
+        return stray
 
     def is_telling(self, at: int) -> bool:
         """Tell whether a field goes far to name a row."""

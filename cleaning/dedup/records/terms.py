@@ -53,7 +53,7 @@ def bucket(terms: Array) -> Array:
 def term_sets(texts: Sequence[pl.Series], cutter: Cutter, muted: Sequence[int] = ()) -> csr_array:
     """Return a matrix of the terms that each row has in any of the texts.
 
-    `muted` has, for each text, by how many steps (up to 3) its terms count less. A cell holds the least, plus 1.
+    `muted` has for each text how many steps, up to 3, its terms count less. A cell holds the least, plus 1.
     """
     parts = []
     for chunk in _chunks(texts):

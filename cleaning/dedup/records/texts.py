@@ -17,6 +17,8 @@ from cleaning.dedup.records.table import Table
 _LEAST_WORDS = 4.5
 # Under this many letters, one typo can make another text.
 _SURE_LETTERS = 20
+# Comparing two texts whole costs the square of their length, so a first look takes only their heads.
+_HEAD = 4_000
 _TWIN_SHARE = 0.9
 _SURE, _NOT_SURE = 0.97, 0.31
 
@@ -34,8 +36,8 @@ def text_field(table: Table, raw: pl.DataFrame) -> str | None:
         if other is not column
     )
     words = spaced(column.values).str.count_matches(r"\S+").to_numpy().mean()
-    is_text = words >= _LEAST_WORDS and not has_name and not _are_names(sample_of(raw)[column.field.name])
-    return column.field.name if is_text else None
+    are_names = column.field.comparison == "phrase" and _are_names(sample_of(raw)[column.field.name])
+    return column.field.name if words >= _LEAST_WORDS and not has_name and not are_names else None
 
 
 def _are_names(values: pl.Series) -> bool:
@@ -77,9 +79,10 @@ def _proofread(table: Table, column: Column, pairs: Pairs, chance: Array) -> tup
     """Return which pairs differ only as copies do, and which of those are long enough to leave no doubt."""
     close = np.flatnonzero((chance > 0.05) | (table.sketches.resemblance(pairs.left, pairs.right) > 0.3))
     a, b = column.words[pairs.left[close]].fill_null(""), column.words[pairs.right[close]].fill_null("")
-    shorter, longer = np.sort([a.str.len_chars().to_numpy(), b.str.len_chars().to_numpy()], axis=0)
-    common = cpdist(a.to_list(), b.to_list(), scorer=LCSseq.similarity)
-    is_near = (shorter - common <= typos_allowed(shorter) + 2) & (shorter > 0) & ~_other_digits(a, b)
+    heads = a.str.head(_HEAD), b.str.head(_HEAD)
+    shorter, longer = np.sort([head.str.len_chars().to_numpy() for head in heads], axis=0)
+    common = cpdist(heads[0].to_list(), heads[1].to_list(), scorer=LCSseq.similarity)
+    is_near = (shorter - common <= typos_allowed(shorter) + 2) & (shorter > 0) & ~_other_digits(*heads)
     reader = Proofreader(table.rarities["words"], table.rarities["triples"])
     texts = zip(close[is_near], spaced(a.filter(is_near)), spaced(b.filter(is_near)), strict=True)
     found = {at: one for at, x, y in texts if (one := reader.differences(x.split(), y.split()))}

@@ -94,3 +94,9 @@ def miscopied(rng: Random, row: dict[str, str], harm: float) -> dict[str, str]:
             [(copy[second], copy[first]), (f"{copy[first]} {copy[second]}", "")]
         )
     return copy if any(copy.values()) else dict(row)
+
+
+def lightly(rng: Random, row: dict[str, str], harm: float) -> dict[str, str]:
+    return {
+        name: abbreviated(rng, typo(rng, text)) if rng.random() < harm else text for name, text in row.items()
+    }
