@@ -37,8 +37,8 @@ def assert_grouped_by_name(folder):
     assert groups(found.kept) == groups({name: name.split("-")[0] for name in found.kept})
 
 
-def noise(n):
-    return Image.fromarray(np.random.default_rng(n).integers(0, 256, (128, 128, 3), np.uint8))
+def noise(n, side=256):
+    return Image.fromarray(np.random.default_rng(n).integers(0, 256, (side, side, 3), np.uint8))
 
 
 def plain(n):
@@ -123,7 +123,7 @@ def test_clips_are_grouped_across_sizes_codecs_and_rates(tmp_path):
         write_clip(tmp_path / f"{n}-original.mp4", film(n, 24), rate=24)
         write_clip(tmp_path / f"{n}-half.avi", film(n, 24), "MJPG", 24, 0.5)
         write_clip(tmp_path / f"{n}-jerky.mkv", film(n, 10), "XVID", 10)
-        snow = [np.asarray(noise(100 * n + at)) for at in range(12)]
+        snow = [np.asarray(noise(100 * n + at, 128)) for at in range(12)]
         write_clip(tmp_path / f"snow{n}-original.mp4", snow)
         write_clip(tmp_path / f"snow{n}-half.avi", snow, "MJPG", scale=0.5)
     first, *rest = map(Image.fromarray, film(0, 10))

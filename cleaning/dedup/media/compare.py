@@ -10,7 +10,8 @@ from cleaning.dedup.media.fingerprint import Fingerprint, View
 from cleaning.dedup.media.judge import chance_of
 from cleaning.dedup.media.planes import alike_in_size, are_unrelated
 
-_CUT = 0.5
+# A picture has many look-alikes and few copies, and a wrong merge costs more than a missed one.
+_CUT = 0.85
 # Detail that is fainter than this may be the encoder's own.
 _FAINT = 1.5
 # By how much the proportions of two plain pictures may differ.
