@@ -29,7 +29,7 @@ from cleaning.dedup.records.scoring import Scoring
 
 PAIRS_PER_TABLE = 3_000
 # These kinds have other columns or habits with each seed.
-VARIETY = {"people": 3, "papers": 4, "wares": 4, "eateries": 2}
+VARIETY = {"people": 3, "papers": 4, "wares": 4, "eateries": 2, "voters": 3}
 
 Lesson = tuple[Evidence, Any]
 
@@ -79,6 +79,8 @@ def training_tables() -> Iterator[Labelled]:
             yield invent(kind, (4, 10, 30)[seed % 3], copied=0.3 * (seed > 10), most=2, seed=seed)
     for kind in ("people", "organisations", "places", "catalogues"):
         yield invent(kind, 15_000, copied=0.1, most=2, seed=15)
+    for seed, copied in enumerate((0, 0.03, 0.1, 0.1, 0.3), 40):
+        yield invent("voters", 8_000, copied=copied, most=1, seed=seed)
     yield invent("ancestors", 2_500, copied=0.9, most=16, harm=0.45, seed=16)
 
 

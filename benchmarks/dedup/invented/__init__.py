@@ -26,6 +26,7 @@ KINDS: dict[str, tuple[Things, Callable[[Random, Row, float], Row]]] = {
     "wares": (goods.wares, goods.resold),
     "people": (people.people, people.reregistered),
     "ancestors": (people.ancestors, people.remembered),
+    "voters": (people.voters, people.misspelt),
     "papers": (papers.papers, papers.cited),
     "comments": (prose.sentences(5, 25), prose.retyped_row),
     "reports": (prose.sentences(100, 400), prose.retyped_row),

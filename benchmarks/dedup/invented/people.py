@@ -85,3 +85,26 @@ def remembered(rng: Random, row: Row, harm: float) -> Row:
     copy, other = reregistered(rng, row, harm / 2), next(ancestors(rng))
     copy |= {name: other[name] for name in ("first", "last") if rng.random() < harm / 3}
     return copy | {name: "" for name in list(row)[1:] if rng.random() < harm / 2}
+
+
+def voters(rng: Random) -> Iterator[Row]:
+    """No field says much, and only all together tell two people apart."""
+    layout = rng.choice(
+        ["year month day", "year month day", "born", "town", "town year", "town postcode"]
+    ).split()
+    common = rng.choice([150, 400, 1500])
+    while True:
+        first, last = (known_names()[start + int(common * rng.random() ** 2)] for start in (0, 2000))
+        person = _person(rng)
+        person |= zip(("year", "month", "day"), person["born"].replace("-0", "-").split("-"), strict=True)
+        yield {"first": first, "last": last} | {name: person[name] for name in layout}
+
+
+def misspelt(rng: Random, row: Row, harm: float) -> Row:
+    copy = dict(row)
+    for name in rng.sample(list(row), 1 + (rng.random() < harm)):
+        text = row[name]
+        is_short = text.isdigit() and len(text) < 3
+        wrong = text[:-1] + str(rng.randrange(10)) if is_short else typo(rng, text, digits=True)
+        copy[name] = "" if rng.random() < harm / 3 else wrong
+    return copy

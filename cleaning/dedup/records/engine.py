@@ -15,9 +15,9 @@ from cleaning.dedup.records.filtering import undecided
 from cleaning.dedup.records.identifiers import told_apart
 from cleaning.dedup.records.judge import Judges, shipped_judges
 from cleaning.dedup.records.model import Model
-from cleaning.dedup.records.options import Options
+from cleaning.dedup.records.options import RARE_WORDS, Options
 from cleaning.dedup.records.outcome import Matching, Verdicts
-from cleaning.dedup.records.passes import candidates, choose_sort_keys, within_groups
+from cleaning.dedup.records.passes import candidates, choose_sort_keys, sharing_a_code, within_groups
 from cleaning.dedup.records.scoring import Scoring
 from cleaning.dedup.records.table import Table
 from cleaning.dedup.records.texts import Retypings, text_field
@@ -94,7 +94,10 @@ def table_of(
 
 def pairs_to_score(table: Table, sort_by: Sequence[str], options: Options) -> Pairs:
     pairs = candidates(table, sort_by, options.window)
-    return undecided(table, pairs) if options.field_filtering else pairs
+    pairs = undecided(table, pairs) if options.field_filtering else pairs
+    if RARE_WORDS in sort_by:
+        return Pairs.of_keys(distinct(np.concatenate([pairs.keys, sharing_a_code(table)])))
+    return pairs
 
 
 def _judged(scoring: Scoring, judges: Judges, model: Model | None) -> tuple[Pairs, Array, Agreement]:

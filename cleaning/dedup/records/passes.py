@@ -14,10 +14,14 @@ from cleaning.dedup.records.table import Table
 _SORT_FIELDS = 4
 BANDS = 4
 _RAREST = 4
+_ROWS_OF_A_RARE_CODE = 4
 _WORDS_PER_RARE_ONE = 20
 # Pairs that resemble each other this much keep a window open, and are always scored.
 _PROMISING = 0.3
 _HOPELESS = 0.05
+_GRADES = 32
+# A row keeps this many of its closest partners, and in a small table its share of this many.
+_CLOSEST, _CLOSEST_IN_ALL = 10, 600_000
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,15 @@ def rare_words(table: Table) -> tuple[Array, Array]:
     return keys >> 38, keys & (2**22 - 1)
 
 
+def sharing_a_code(table: Table) -> Array:
+    """Return the keys of the pairs with a rare model or part number in common, however unlike otherwise."""
+    matrix = table.codes.matrix
+    rows = np.repeat(np.arange(table.height), np.diff(matrix.indptr))
+    is_rare = np.bincount(matrix.indices)[matrix.indices] <= _ROWS_OF_A_RARE_CODE
+    places = Pairs.of_keys(within_groups(matrix.indices[is_rare], _ROWS_OF_A_RARE_CODE))
+    return pair_keys(rows[is_rare][places.left], rows[is_rare][places.right])
+
+
 def words_wanted(table: Table) -> Array:
     """A long text needs more of its rare words, since the rarest are typos that it shares by chance."""
     more: Array = np.diff(table.words.matrix.indptr) // _WORDS_PER_RARE_ONE
@@ -78,12 +91,36 @@ def _sorted(rows: Array, keys: list[Array], keep: Array | None = None) -> Pass:
 
 
 def candidates(table: Table, sort_keys: Sequence[str], window: tuple[int, int]) -> Pairs:
-    """Return the pairs that met in a window, except those with next to nothing in common."""
-    keys = np.empty(0, np.int64)
-    best = np.zeros(table.height, np.float32)
+    """Return the pairs that met in a window, and in which a row is among the other's closest."""
+    met, best = np.empty(0, np.int64), np.zeros(table.height, np.float32)
     for one in passes(table, sort_keys):
-        keys = distinct(np.concatenate([keys, *_met(table, one, window, best)]))
-    return Pairs.of_keys(keys)
+        met = _closest(distinct(np.concatenate([met, *_met(table, one, window, best)])), table.height)
+    return _unpacked(met)[0]
+
+
+def _packed(a: Array, b: Array, resemblance: Array) -> Array:
+    """One number holds a pair, and its resemblance as a grade."""
+    grades = np.minimum(resemblance * _GRADES, _GRADES - 1).astype(np.int64)
+    packed: Array = np.minimum(a, b).astype(np.int64) << 34 | np.maximum(a, b).astype(np.int64) << 5 | grades
+    return packed
+
+
+def _unpacked(met: Array) -> tuple[Pairs, Array]:
+    pairs = Pairs((met >> 34).astype(np.int32), (met >> 5 & (2**29 - 1)).astype(np.int32))
+    return pairs, (met & (_GRADES - 1)).astype(np.int8)
+
+
+def _closest(met: Array, height: int) -> Array:
+    pairs, grades = _unpacked(met)
+    counts = np.zeros((_GRADES, height), np.int32)
+    for rows in (pairs.left, pairs.right):
+        np.add.at(counts.ravel(), grades.astype(np.int64) * height + rows, np.int32(1))
+    above, least = np.zeros(height, np.int32), np.zeros(height, np.int8)
+    for grade in range(_GRADES - 1, 0, -1):
+        above += counts[grade]
+        least += above >= max(_CLOSEST, _CLOSEST_IN_ALL // height)
+    closest: Array = met[(grades >= least[pairs.left]) | (grades >= least[pairs.right])]
+    return closest
 
 
 def _met(table: Table, one: Pass, window: tuple[int, int], best: Array) -> Iterator[Array]:
@@ -101,7 +138,8 @@ def _met(table: Table, one: Pass, window: tuple[int, int], best: Array) -> Itera
         np.maximum.at(best, a, resemblance)
         np.maximum.at(best, b, resemblance)
         floor = np.clip(0.3 * np.minimum(best[a], best[b]), _HOPELESS, _PROMISING)
-        yield pair_keys(a, b)[(resemblance >= floor) & (a != b)]
+        kept = np.flatnonzero((resemblance >= floor) & (a != b))
+        yield _packed(a[kept], b[kept], resemblance[kept])
 
 
 def within_groups(labels: Array, reach: int) -> Array:
