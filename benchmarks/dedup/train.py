@@ -30,6 +30,8 @@ from cleaning.dedup.records.scoring import Scoring
 PAIRS_PER_TABLE = 3_000
 # These kinds have other columns or habits with each seed.
 VARIETY = {"people": 3, "papers": 4, "wares": 4, "eateries": 2, "voters": 3}
+# Their first column alone nearly tells the things apart.
+NAMED_FIRST = ("airports", "organisations", "eateries", "papers", "wares", "devices")
 
 Lesson = tuple[Evidence, Any]
 
@@ -75,8 +77,15 @@ def training_tables() -> Iterator[Labelled]:
             yield invent(kind, size // 20, copied=0.9, most=24, harm=0.4, seed=seed + 6)
             yield invent(kind, 150, copied=0.3, most=2, seed=seed + 7)
             yield from poorer(invent(kind, size // 2, copied=0.4, most=2, seed=seed + 8))
-        for seed in range(9, 15):
-            yield invent(kind, (4, 10, 30)[seed % 3], copied=0.3 * (seed > 10), most=2, seed=seed)
+        yield invent(kind, size, copied=0.15, most=2, seed=18, gently=True)
+        for seed in range(200, 224) if kind != "reports" else ():
+            copied = (0, 0.3, 0.5)[seed % 3]
+            tiny = invent(kind, (3, 5, 10, 30)[seed % 4], copied=copied, most=2, seed=seed, gently=seed < 212)
+            yield (
+                replace(tiny, rows=tiny.rows[:, : 1 + seed % 5])
+                if seed % 7 < 2 and kind in NAMED_FIRST
+                else tiny
+            )
     for kind in ("people", "organisations", "places", "catalogues"):
         yield invent(kind, 15_000, copied=0.1, most=2, seed=15)
     for seed, copied in enumerate((0, 0.03, 0.1, 0.1, 0.3), 40):
@@ -120,7 +129,7 @@ def network(lessons: list[Lesson], hidden: tuple[int, ...], seed: int) -> list[A
         inputs.append(np.array([evidence[name][taken] for name in reads], np.float32).T)
         answers.append(is_match[taken])
         share = min(PAIRS_PER_TABLE / len(odds), 1)
-        weights.append(share / odds[taken] * (PAIRS_PER_TABLE / (share * len(odds) + 50)) ** 0.4)
+        weights.append(share / odds[taken] * (PAIRS_PER_TABLE / (share * len(odds) + 10)) ** 0.4)
     x = np.concatenate(inputs)
     mean, spread = x.mean(0), x.std(0) + 1e-3
     model = MLPClassifier(
@@ -137,8 +146,8 @@ def network(lessons: list[Lesson], hidden: tuple[int, ...], seed: int) -> list[A
 
 
 def train(examples: list[Example]) -> list[dict[str, Any]]:
-    first = fitted([example.first_lesson() for example in examples], (24,), 2)
-    return [first, fitted([example.second_lesson(Judge.of(first)) for example in examples], (32, 12), 4)]
+    first = fitted([example.first_lesson() for example in examples], (32,), 2)
+    return [first, fitted([example.second_lesson(Judge.of(first)) for example in examples], (48, 16), 4)]
 
 
 def main() -> None:

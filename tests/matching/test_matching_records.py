@@ -83,7 +83,7 @@ def test_order_changes_nothing_and_identical_rows_share_a_group(rows, rng):
 
 def test_the_order_of_rows_and_columns_changes_nothing_in_a_doubtful_table():
     rng = Random(1)
-    names = [word(rng, 2) for _ in range(60)]
+    names = [word(rng) for _ in range(150)]
     people = [(*rng.choices(names, k=2), rng.choice(names[:20])) for _ in range(250)]
     typed = [(mistyped(rng, a), b, rng.choice([c, c, None])) for a, b, c in rng.choices(people, k=900)]
     rows = pl.DataFrame(typed, ["first", "last", "town"], orient="row")

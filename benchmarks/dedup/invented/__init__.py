@@ -8,7 +8,7 @@ import polars as pl
 from labelled import Labelled
 
 from invented import bodies, goods, papers, people, places, prose, songs
-from invented.typos import lightly, miscopied
+from invented.typos import lightly, miscopied, slipped
 from invented.words import Row, Things, from_catalogue
 
 KINDS: dict[str, tuple[Things, Callable[[Random, Row, float], Row]]] = {
@@ -36,10 +36,18 @@ KINDS: dict[str, tuple[Things, Callable[[Random, Row, float], Row]]] = {
 
 
 def invent(
-    kind: str, things: int, *, copied: float = 0.25, most: int = 3, harm: float = 0.3, seed: int = 0
+    kind: str,
+    things: int,
+    *,
+    copied: float = 0.25,
+    most: int = 3,
+    harm: float = 0.3,
+    seed: int = 0,
+    gently: bool = False,
 ) -> Labelled:
-    """Of so many things, the share `copied` gets from 1 to `most` copies."""
+    """Of so many things, the share `copied` gets from 1 to `most` copies, with typos alone if `gently`."""
     rng, (make, copy) = Random(f"{kind} {seed}"), KINDS[kind]
+    copy = slipped if gently else copy
     rows: list[tuple[Row, int]] = []
     for number, thing in enumerate(islice(make(rng), things)):
         copies = rng.randint(1, most) if int((number + 1) * copied) > int(number * copied) else 0

@@ -111,18 +111,18 @@ def resold(rng: Random, row: Row, harm: float) -> Row:
     """The same ware as another seller words it."""
     title, _, code = row["name"].partition(" - ")
     brand, *words, mark = title.split()
-    words += [term(rng)] * (not words)
-    words = [word for word in words if rng.random() > (harm if code else harm / 2)] + terms(
-        rng, 0, int(10 * harm)
-    )
-    if rng.random() < harm:
-        rng.shuffle(words)
+    # A seller words a whole line alike, so that its own listings are closer than the true copies are.
+    habits = rng if rng.random() < 0.4 else Random(f"{brand} {words[-1:]}")
+    lost = 1.5 * harm if code else harm / 2
+    words = [word for word in words if habits.random() > lost] + terms(habits, 0, int(25 * lost / 2))
+    if habits.random() < harm:
+        habits.shuffle(words)
     cut = rng.randrange(len(code) + 1)
     code = rng.choice(
-        [code, code, code.replace("-", ""), f"{code[:cut]}-{code[cut:]}", code.rstrip("BWH"), ""]
+        [code, code, code.replace("-", ""), f"{code[:cut]}-{code[cut:]}", code, code.rstrip("BWH"), ""]
     )
     words.insert(rng.choice([0, len(words)]), code)
-    told = [word for word in row["description"].split() if rng.random() < 0.15] + terms(rng, 1, 10)
+    told = [word for word in row["description"].split() if rng.random() < 0.1] + terms(habits, 1, 14)
     return row | {
         "name": " ".join([brand] * (rng.random() > harm / 3) + words + [mark] * (rng.random() > harm / 2)),
         "description": rng.choice(["", " ".join(told), " ".join(told[-3:])]),

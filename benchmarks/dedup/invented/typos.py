@@ -100,3 +100,14 @@ def lightly(rng: Random, row: dict[str, str], harm: float) -> dict[str, str]:
     return {
         name: abbreviated(rng, typo(rng, text)) if rng.random() < harm else text for name, text in row.items()
     }
+
+
+def slipped(rng: Random, row: dict[str, str], harm: float) -> dict[str, str]:
+    """Copy a record with a typo, or with a cell other than its first left blank, or both."""
+    copy, names = dict(row), list(row)
+    if len(names) > 2 and rng.random() < harm:
+        copy[rng.choice(names[1:])] = ""
+    if copy == row or rng.random() < 0.5:
+        name = rng.choice([name for name in names if re.search(r"[^\W\d]{3}", row[name])] or names)
+        copy[name] = typo(rng, copy[name])
+    return copy

@@ -51,13 +51,13 @@ class Column:
         return ranks
 
     @cached_property
-    def _compact(self) -> Array:
-        return self.values.str.replace_all(" ", "", literal=True).str.head(_LONGEST_EDITED).to_numpy()
+    def _compact(self) -> pl.Series:
+        return self.values.str.replace_all(" ", "", literal=True).str.head(_LONGEST_EDITED)
 
     def _of_values(self, values: Pairs, rarity: Rarity) -> Array:
         def by(measure: Any) -> Array:
             a, b = self._compact[values.left], self._compact[values.right]
-            scores: Array = cpdist(a.tolist(), b.tolist(), scorer=measure.normalized_similarity)
+            scores: Array = cpdist(a.to_list(), b.to_list(), scorer=measure.normalized_similarity)
             return scores
 
         if self.field.comparison == "code":

@@ -72,7 +72,7 @@ def find_duplicates(
 
     vetoes = told_apart(table, unique.raw, pairs, chance)
     pinned = _pairs_of(unique.of_row[different])
-    cut = model.cut if model else options.cut or groups.choose_cut(pairs, chance, table.height)
+    cut = model.cut if model else options.cut or groups.choose_cut(pairs, chance * (vetoes < 0), table.height)
     links = groups.Links(pairs, chance, vetoes >= 0, cut).with_apart(pinned)
     bound = model.max_variance if model else options.max_variance
     bound = links.otsu_bound(table.height) if bound is None else bound

@@ -45,6 +45,7 @@ def of_pair(table: Table, pairs: Pairs, similarities: list[Array]) -> Evidence:
         "known triples shared": known_triples.containment,
         "known words left over": np.log1p(known_words.left_over),
         "known words added": np.log1p(known_words.larger - known_words.shared),
+        "codes": codes.cosine,
         "codes shared": np.log1p(codes.shared / unit),
         "codes left over": np.log1p(codes.left_over / unit),
     }
@@ -76,6 +77,7 @@ def of_pair(table: Table, pairs: Pairs, similarities: list[Array]) -> Evidence:
     whole = sum(column.field.weight for column in table.columns)
     needed = np.float32(np.log2(table.rarities["words"].rows + 20))
     return evidence | {
+        "small table": np.full(len(pairs), 1 / np.sqrt(table.rarities["words"].rows), np.float32),
         "fields compared": compared / np.float32(max(whole, 1e-9)),
         "bits compared": np.log1p(compared / needed),
         "fields alike": ratio(alike, compared),
@@ -95,7 +97,7 @@ def of_pair(table: Table, pairs: Pairs, similarities: list[Array]) -> Evidence:
 def of_rivals(pairs: Pairs, evidence: Evidence, height: int) -> Evidence:
     """How the pair stands among the others that each of its rows is in."""
     standing: Evidence = {}
-    for name in ("triples", "words"):
+    for name in ("triples", "words", "codes"):
         score = evidence[name].astype(np.float32)
         best = pairs.best(score, height)
         behind = best[pairs.left] - score, best[pairs.right] - score

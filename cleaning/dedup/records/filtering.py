@@ -8,7 +8,7 @@ from cleaning.dedup.records.table import Table
 _KEY_FIELDS = 3
 _CLOSEST = 4
 _HIGH = 0.45
-_CHUNK_PAIRS = 1_000_000
+_CHUNK_PAIRS = 400_000
 
 
 def undecided(table: Table, pairs: Pairs) -> Pairs:

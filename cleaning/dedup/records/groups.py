@@ -15,7 +15,8 @@ import polars as pl
 from cleaning.dedup.otsu import otsu_cut
 from cleaning.dedup.records.arrays import Array, Pairs, mixed
 
-CUTS = (0.6, 0.85)
+# For some shares of the matched rows whose match is clear, the cut.
+_CUTS = {0.2: 0.97, 0.35: 0.75, 0.6: 0.6}
 # Otsu's method finds a cut in anything, so what it finds is held within these.
 BOUNDS = (0.42, 0.7)
 # One huge chain should not set the bound alone.
@@ -28,7 +29,7 @@ def choose_cut(pairs: Pairs, chance: Array, height: int) -> float:
     """Return the chance from which a pair matches. Where few rows have a clear match, it asks for more."""
     best = pairs.best(chance, height)
     clear = (best > 0.95).sum() / ((best > 0.5).sum() + 5)
-    return round(float(np.interp(clear, [0.3, 0.8], CUTS[::-1])), 2)
+    return round(float(np.interp(clear, list(_CUTS), list(_CUTS.values()))), 2)
 
 
 class _Round(NamedTuple):
@@ -92,6 +93,10 @@ class Links:
             }
         ).with_columns(count=pl.lit(1, pl.Int32))
         height, moved = len(labels), labels
+        # Only a pair whose groups are linked by matches can ever count.
+        ends = Pairs(labels[self.pairs.left], labels[self.pairs.right])
+        linked = ends[self.chance >= self.cut].components(height)
+        links = links.filter(linked[ends.left] == linked[ends.right])
         while True:
             a, b = moved[links["a"].to_numpy()], moved[links["b"].to_numpy()]
             links = (

@@ -75,13 +75,15 @@ def sharing_a_code(table: Table) -> Array:
     rows = np.repeat(np.arange(table.height), np.diff(matrix.indptr))
     is_rare = np.bincount(matrix.indices)[matrix.indices] <= _ROWS_OF_A_RARE_CODE
     places = Pairs.of_keys(within_groups(matrix.indices[is_rare], _ROWS_OF_A_RARE_CODE))
-    return pair_keys(rows[is_rare][places.left], rows[is_rare][places.right])
+    rows = rows[is_rare]
+    return pair_keys(rows[places.left], rows[places.right])
 
 
 def words_wanted(table: Table) -> Array:
     """A long text needs more of its rare words, since the rarest are typos that it shares by chance."""
-    more: Array = np.diff(table.words.matrix.indptr) // _WORDS_PER_RARE_ONE
-    return _RAREST + more.clip(max=4 * _RAREST)
+    wanted: Array = _RAREST + np.diff(table.words.matrix.indptr) // _WORDS_PER_RARE_ONE
+    wanted[wanted > 5 * _RAREST] = 5 * _RAREST
+    return wanted
 
 
 def _sorted(rows: Array, keys: list[Array], keep: Array | None = None) -> Pass:
@@ -112,12 +114,12 @@ def _unpacked(met: Array) -> tuple[Pairs, Array]:
 
 def _closest(met: Array, height: int) -> Array:
     pairs, grades = _unpacked(met)
-    counts = np.zeros((_GRADES, height), np.int32)
+    counts = np.zeros((height, _GRADES), np.uint16)
     for rows in (pairs.left, pairs.right):
-        np.add.at(counts.ravel(), grades.astype(np.int64) * height + rows, np.int32(1))
+        np.add.at(counts.ravel(), rows.astype(np.int64) * _GRADES + grades, np.uint16(1))
     above, least = np.zeros(height, np.int32), np.zeros(height, np.int8)
     for grade in range(_GRADES - 1, 0, -1):
-        above += counts[grade]
+        above += counts[:, grade]
         least += above >= max(_CLOSEST, _CLOSEST_IN_ALL // height)
     closest: Array = met[(grades >= least[pairs.left]) | (grades >= least[pairs.right])]
     return closest
