@@ -97,7 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=10_000)
     parser.add_argument("--clips", type=int, default=500)
-    parser.add_argument("--seed", type=int, default=7, help="1 was used to choose the cut")
+    parser.add_argument("--seed", type=int, default=11, help="1 and 7 were used for tuning")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the generated files for the next run")
     options = parser.parse_args()
     print("| set | files | planted pairs | precision | recall | seconds | CPU seconds | peak MB |")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cleaning.dedup.media.clips import clip_likeness
-from cleaning.dedup.media.differences import differences
+from cleaning.dedup.media.differences import colour_has_moved, differences
 from cleaning.dedup.media.fingerprint import Fingerprint, View
 from cleaning.dedup.media.judge import chance_of
 from cleaning.dedup.media.planes import alike_in_size, are_unrelated
@@ -41,7 +41,8 @@ def _chance(a: Fingerprint, b: Fingerprint, x: View, y: View) -> float:
     # The judge has learnt from look-alikes, and is not to be trusted far from them.
     if are_unrelated(*alike_in_size(x.luma, y.luma, shrink=2), _FAINT):
         return 0.0
-    return chance_of(differences(a, b, x, y))
+    chance = chance_of(differences(a, b, x, y))
+    return 0.0 if chance >= _CUT and colour_has_moved(x, y) else chance
 
 
 def _telling(fingerprint: Fingerprint) -> tuple[View, ...]:

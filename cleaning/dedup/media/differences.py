@@ -12,6 +12,8 @@ from cleaning.dedup.media.planes import PLAIN, contrast_of, strongest
 _LUMA_SCALES, _CHROMA_SCALES = 4, 2
 # The worst place is set against the worst in the other parts of a grid with this many a side.
 _GRID = 6
+# A mark stands out by this much, in this many pixels.
+_MARK, _MARK_PIXELS = 3, 4
 _SLOPE = np.array([[-0.5, 0, 0.5]], np.float32)
 
 
@@ -28,6 +30,17 @@ def differences(small: Fingerprint, large: Fingerprint, x: View, y: View) -> Pix
     sizes += _by_scale(luma_gap, luma_mean, _LUMA_SCALES)
     sizes += _by_scale(chroma[0] - chroma[1], (chroma[0] + chroma[1]) / 2, _CHROMA_SCALES)
     return np.concatenate([facts, np.log(np.array(sizes) + 0.002)]).astype(np.float32)
+
+
+def colour_has_moved(x: View, y: View) -> bool:
+    """Tell whether each has a coloured mark where the other is plain. A copy can only lose such marks."""
+    one, other = (
+        strongest(np.abs(plane - cv2.blur(plane, (7, 7)))) for plane in _on_one_grid(x.chroma, y.chroma)
+    )
+    near = np.ones((5, 5), np.uint8)
+    return all(
+        (a > _MARK + 4 * cv2.dilate(b, near)).sum() >= _MARK_PIXELS for a, b in ((one, other), (other, one))
+    )
 
 
 def _on_one_grid(one: Pixels, other: Pixels) -> tuple[Pixels, Pixels]:
