@@ -146,8 +146,8 @@ def network(lessons: list[Lesson], hidden: tuple[int, ...], seed: int) -> list[A
 
 
 def train(examples: list[Example]) -> list[dict[str, Any]]:
-    first = fitted([example.first_lesson() for example in examples], (32,), 2)
-    return [first, fitted([example.second_lesson(Judge.of(first)) for example in examples], (48, 16), 4)]
+    first = fitted([example.first_lesson() for example in examples], (24,), 2)
+    return [first, fitted([example.second_lesson(Judge.of(first)) for example in examples], (32, 12), 4)]
 
 
 def main() -> None:

@@ -6,7 +6,6 @@ from random import Random
 from invented.typos import typo, word_lost
 from invented.words import Row, some_name, term, terms
 
-
 _DETAILS = ("editor", "place", "month", "note", "publisher")
 
 
