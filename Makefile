@@ -12,6 +12,8 @@ demo: .venv/.installed
 	$(BIN)/gleanery demo
 
 test: .venv/.installed-dev
+	@# The tests start hundreds of processes, and some machines keep each from saving its bytecode.
+	$(BIN)/python -m compileall -q gleanery crawler pipelines cleaning
 	$(BIN)/pytest -n auto
 
 lint: .venv/.installed-dev

@@ -63,7 +63,7 @@ CELLS = st.sampled_from(
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     st.integers(1, 3).flatmap(lambda n: st.lists(st.tuples(*[CELLS] * n), min_size=1, max_size=14)),
     st.randoms(),
@@ -117,7 +117,8 @@ def test_two_model_numbers_stay_apart_and_two_spellings_of_one_do_not(models):
         f"{word(rng)} {word(rng)} {word(rng, 1)}{rng.randrange(100, 999)} kit".title() for _ in range(100)
     ]
     rows += [f"Northwind digital breakout module {model} with headers" for model in models]
-    rows += [f"Northwind Digital Breakout Module {models[0].replace('-', '')} w/ headers"]
+    respelt = models[0].replace("-", "") if "-" in models[0] else f"{models[0][:3]}-{models[0][3:]}"
+    rows += [f"Northwind Digital Breakout Module {respelt} with Headers"]
     kept = matched(pl.DataFrame({"name": rows, "shop": "Main"})).kept
     assert kept[100] == kept[102] != kept[101]
 

@@ -12,7 +12,7 @@ from cleaning.dedup.records.distinct import Distinct, as_text
 from cleaning.dedup.records.evidence import Agreement
 from cleaning.dedup.records.fields import choose_fields
 from cleaning.dedup.records.filtering import undecided
-from cleaning.dedup.records.identifiers import told_apart
+from cleaning.dedup.records.identifiers import told_apart, with_respellings
 from cleaning.dedup.records.judge import Judges, shipped_judges
 from cleaning.dedup.records.model import Model
 from cleaning.dedup.records.options import RARE_WORDS, Options
@@ -70,6 +70,7 @@ def find_duplicates(
         retypings = Retypings(table, text, pairs, chance)
         text, chance = (text, retypings.chance()) if model or retypings.are_the_rule() else (None, chance)
 
+    chance = with_respellings(table, pairs, chance)
     vetoes = told_apart(table, unique.raw, pairs, chance)
     pinned = _pairs_of(unique.of_row[different])
     cut = model.cut if model else options.cut or groups.choose_cut(pairs, chance * (vetoes < 0), table.height)

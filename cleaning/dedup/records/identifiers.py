@@ -13,6 +13,7 @@ _NO_IDENTIFIER = (
 )
 # Pairs with less of a chance are too far apart to need this.
 _WORTH_A_LOOK = 0.05
+_RESPELT = 0.99
 
 
 def told_apart(table: Table, raw: pl.DataFrame, pairs: Pairs, chance: Array) -> Array:
@@ -28,6 +29,22 @@ def told_apart(table: Table, raw: pl.DataFrame, pairs: Pairs, chance: Array) -> 
                 may_be_typo = table.has_stray(at, pairs[open_])
                 vetoes[open_[_numbered_apart(column, raw[column.field.name], pairs[open_], may_be_typo)]] = at
     return vetoes
+
+
+def with_respellings(table: Table, pairs: Pairs, chance: Array) -> Array:
+    """Return the chances, now high where rows differ only as DHT-11 does from DHT11."""
+    same = np.flatnonzero((chance >= _WORTH_A_LOOK) & (chance < _RESPELT))
+    for column in table.columns:
+        a, b = (_unspaced(column.words[rows[same]]) for rows in (pairs.left, pairs.right))
+        same = same[a.eq_missing(b).to_numpy()]
+    raised = chance.copy()
+    raised[same] = _RESPELT
+    return raised
+
+
+def _unspaced(words: pl.Series) -> pl.Series:
+    """A space between digits stays, since 1.5 is not 15."""
+    return words.str.replace_all(r" (\D)", "${1}").str.replace_all(r"(\D) ", "${1}")
 
 
 def _numbered_apart(column: Column, raw: pl.Series, pairs: Pairs, may_be_typo: Array) -> Array:
