@@ -19,7 +19,7 @@ def check_outputs(outputs: Mapping[str, Path], inputs: Mapping[str, Path]) -> No
             if is_same_file(path, other):
                 raise GleaneryError(f"{role} and {other_role} are the same file, {path}. Give each its own.")
         taken[role] = path
-        place = _real(path)
+        place = real_path(path)
         try:
             if place.exists() and not place.is_file():
                 cause = "it is a folder" if place.is_dir() else "it is not an ordinary file"
@@ -38,12 +38,12 @@ def is_same_file(a: Path, b: Path) -> bool:
     try:
         return a.samefile(b)
     except OSError:
-        return _real(a) == _real(b)
+        return real_path(a) == real_path(b)
 
 
 def write_whole(writers: Mapping[Path, Writer]) -> None:
     """Write every file under another name, and rename them only when all are written."""
-    drafts = {path: _real(path).with_name(f".gleanery-{os.urandom(6).hex()}.part") for path in writers}
+    drafts = {path: real_path(path).with_name(f".gleanery-{os.urandom(6).hex()}.part") for path in writers}
     try:
         for path, write in writers.items():
             with drafts[path].open("xb") as file:
@@ -53,7 +53,7 @@ def write_whole(writers: Mapping[Path, Writer]) -> None:
                 file.flush()
                 os.fsync(file.fileno())
         for path, draft in drafts.items():
-            draft.replace(_real(path))
+            draft.replace(real_path(path))
     except OSError as error:
         raise GleaneryError(f"{path} cannot be written: {error.strerror or error}.") from None
     finally:
@@ -61,6 +61,6 @@ def write_whole(writers: Mapping[Path, Writer]) -> None:
             draft.unlink(missing_ok=True)
 
 
-def _real(path: Path) -> Path:
+def real_path(path: Path) -> Path:
     # Path.resolve raises on a loop of links.
     return Path(os.path.realpath(path))

@@ -27,11 +27,6 @@ class Labelled:
         keep[np.unique(self.entities, return_index=True)[1]] = True
         return self.where(keep)
 
-    def share(self, share: float, seed: int = 0) -> Self:
-        return self.where(
-            (np.random.default_rng([seed, 1]).random(self.entities.max() + 1) < share)[self.entities]
-        )
-
     def score(self, clusters: Any) -> tuple[float, float, float]:
         """Return pairwise F1, precision and recall."""
         right = _pairs(np.asarray(clusters, np.int64) * (self.entities.max() + 1) + self.entities)

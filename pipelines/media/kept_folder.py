@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pipelines.errors import GleaneryError
+from pipelines.outputs import real_path
 
 
 def is_inside(path: Path, folder: Path) -> bool:
-    # Path.resolve raises on a loop of links.
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+    return real_path(path).is_relative_to(real_path(folder))
 
 
 def check_kept_folder(out: Path, folder: Path) -> None:

@@ -9,14 +9,13 @@ from sqlalchemy import Connection
 
 from cleaning.dedup.keys import whole_row_key
 from cleaning.dedup.records.distinct import as_text
+from cleaning.dedup.records.engine import RowPairs
 from cleaning.dedup.roles import is_lasting_id, row_id_columns
 from pipelines.pair_files import Pin
 from pipelines.report import plural
 from pipelines.source.model import Source
 from pipelines.store.ledger import as_json
 from pipelines.store.rows_table import RowsTable
-
-RowPairs = list[tuple[int, int]]
 
 
 class RecordCells:

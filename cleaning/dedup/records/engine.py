@@ -13,7 +13,7 @@ from cleaning.dedup.records.evidence import Agreement
 from cleaning.dedup.records.fields import choose_fields
 from cleaning.dedup.records.filtering import undecided
 from cleaning.dedup.records.identifiers import told_apart, with_respellings
-from cleaning.dedup.records.judge import Judges, shipped_judges
+from cleaning.dedup.records.judge import shipped_judges
 from cleaning.dedup.records.model import Model
 from cleaning.dedup.records.options import RARE_WORDS, Options
 from cleaning.dedup.records.outcome import Matching, Verdicts
@@ -45,7 +45,6 @@ def find_duplicates(
     known: Known | None = None,
     *,
     uncompared: Collection[str] = (),
-    judges: Judges | None = None,
 ) -> Matching:
     """Group the rows. There must be one, a column to compare, and no mistake in `options`."""
     known, cells = known or Known(), as_text(rows)
@@ -64,7 +63,7 @@ def find_duplicates(
         pairs = Pairs.of_keys(
             distinct(np.concatenate([pairs[is_new[pairs.left] | is_new[pairs.right]].keys, context]))
         )
-    pairs, chance, agreement = _judged(Scoring(table, pairs), judges or shipped_judges(), model)
+    pairs, chance, agreement = _judged(Scoring(table, pairs), model)
     text = model.text if model else text_field(table, unique.raw)
     if text:
         retypings = Retypings(table, text, pairs, chance)
@@ -101,7 +100,8 @@ def pairs_to_score(table: Table, sort_by: Sequence[str], options: Options) -> Pa
     return pairs
 
 
-def _judged(scoring: Scoring, judges: Judges, model: Model | None) -> tuple[Pairs, Array, Agreement]:
+def _judged(scoring: Scoring, model: Model | None) -> tuple[Pairs, Array, Agreement]:
+    judges = shipped_judges()
     first, chance = scoring.first_round(judges.first)
     agreement = model.agreement if model else scoring.fit(chance)
     return scoring.pairs, judges.second.chance(scoring.second_evidence(first, chance, agreement)), agreement

@@ -16,7 +16,7 @@ BANDS = 4
 _RAREST = 4
 _ROWS_OF_A_RARE_CODE = 4
 _WORDS_PER_RARE_ONE = 20
-# Pairs that resemble each other this much keep a window open, and are always scored.
+# Pairs that resemble each other this much keep a window open.
 _PROMISING = 0.3
 _HOPELESS = 0.05
 _GRADES = 32
