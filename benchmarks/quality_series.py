@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from pipelines.clean import Cleaner
-from pipelines.page import Page
-from pipelines.reader import Reader
+from pipelines.batches.cleaner import Cleaner
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
 from pipelines.source.model import Source
 
 

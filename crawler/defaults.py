@@ -28,7 +28,7 @@ SOURCE_DEFAULTS: dict[str, Any] = {
     "DEFAULT_REQUEST_HEADERS": {"Accept": "*/*", "Accept-Encoding": "gzip"},
     # On a sensor's page, a refresh means "look again later".
     "METAREFRESH_ENABLED": False,
-    "DOWNLOADER": "crawler.retry.downloader.WatchedDownloader",
+    "DOWNLOADER": "crawler.downloads.retry.downloader.WatchedDownloader",
     "RETRY_TIMES": 5,
 }
 
@@ -36,15 +36,15 @@ SOURCE_DEFAULTS: dict[str, Any] = {
 NO_HANDLERS: dict[str, Any] = {"file": None, "data": None, "ftp": None, "s3": None}
 
 MIDDLEWARES: dict[str, int | None] = {
-    "crawler.boundary.OwnHosts": 60,
+    "crawler.downloads.boundary.OwnHosts": 60,
     "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-    "crawler.politeness.Robots": 100,
-    "crawler.politeness.Pace": 120,
+    "crawler.downloads.politeness.Robots": 100,
+    "crawler.downloads.politeness.Pace": 120,
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
-    "crawler.retry.middleware.Retry": 550,
+    "crawler.downloads.retry.middleware.Retry": 550,
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
-    "crawler.decoding.Decoding": 590,
+    "crawler.downloads.decoding.Decoding": 590,
     # After the cookies and before the proxy.
-    "crawler.boundary.Boundary": 720,
-    "crawler.rationing.Rationing": 950,
+    "crawler.downloads.boundary.Boundary": 720,
+    "crawler.downloads.rationing.Rationing": 950,
 }

@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from pathlib import Path
 
-from crawler.calls import starts_of
 from crawler.spider import SourceSpider
-from crawler.web import Web
-from pipelines.item_pipeline import run_finished
-from pipelines.page import Page
+from crawler.walks.calls import starts_of
+from crawler.walks.web import Web
+from pipelines.items.storing import run_finished
+from pipelines.pages.page import Page
 from pipelines.source.load import load_source
 
 

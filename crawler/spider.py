@@ -11,24 +11,24 @@ from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from cleaning.columns import Flag
-from crawler.certificates import authorities_of
 from crawler.closing import is_closing, keep_closing
-from crawler.cookies import use_bundled_suffix_list
 from crawler.defaults import DEFAULTS, MIDDLEWARES, NO_HANDLERS, SOURCE_DEFAULTS
-from crawler.download import quieten_downloader
-from crawler.local_files import LocalFiles
+from crawler.downloads.certificates import authorities_of
+from crawler.downloads.cookies import use_bundled_suffix_list
+from crawler.downloads.download import quieten_downloader
+from crawler.downloads.proxy import proxy_of
 from crawler.log_secrets import hide_in_logs
-from crawler.memory import Memory
 from crawler.passes.itinerary import Itinerary
 from crawler.passes.orders import Orders, orders_for
 from crawler.passes.origin import Entries, Origin
-from crawler.proxy import proxy_of
-from crawler.web import Web
-from pipelines.item_pipeline import PagePipeline
-from pipelines.page import Page
+from crawler.walks.local_files import LocalFiles
+from crawler.walks.memory import Memory
+from crawler.walks.web import Web
+from pipelines.items.storing import PagePipeline
+from pipelines.pages.page import Page
 from pipelines.position.marks import Mark, Pause
 from pipelines.position.model import Standing
-from pipelines.run import Run
+from pipelines.runs.run import Run
 from pipelines.source.load import SourceFile
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets
@@ -63,13 +63,17 @@ class SourceSpider(Spider):
         source = cls.source_file.source
         settings.setdict(OWN_DEFAULTS | DEFAULTS | SOURCE_DEFAULTS, "addon")
         settings.setdict(scrapy_settings(source.settings), "spider")
-        handler = "crawler.rendering.BrowserHandler" if source.uses_browser else "crawler.handler.Handler"
+        handler = (
+            "crawler.browser.rendering.BrowserHandler"
+            if source.uses_browser
+            else "crawler.downloads.handler.Handler"
+        )
         is_preview = settings.getbool("GLEANERY_PREVIEW")
         components: dict[str, dict[Any, Any]] = {
             "DOWNLOAD_HANDLERS": NO_HANDLERS | {"http": handler, "https": handler},
             "DOWNLOADER_MIDDLEWARES": MIDDLEWARES,
-            "ITEM_PIPELINES": {"pipelines.preview.PreviewPipeline" if is_preview else PagePipeline: 0},
-            "FEED_EXPORTERS": {"csv": "pipelines.feeds.SafeCsvExporter"},
+            "ITEM_PIPELINES": {"pipelines.items.preview.PreviewPipeline" if is_preview else PagePipeline: 0},
+            "FEED_EXPORTERS": {"csv": "pipelines.items.feeds.SafeCsvExporter"},
         }
         for name, ours in components.items():
             settings.set(

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gleanery.addon import Addon
     from gleanery.api import check, preview, run
-    from gleanery.dedup_table.frames import Deduped, dedup
-    from gleanery.raw_pages import prune, reclean
+    from gleanery.matching.frames import Deduped, dedup
+    from gleanery.stored.raw_pages import prune, reclean
     from gleanery.windows.query import window
     from gleanery.windows.result import Window
     from pipelines.errors import GleaneryError, SourceBusy, SourceError
-    from pipelines.preview import Preview
-    from pipelines.pruning import Pruned
+    from pipelines.items.preview import Preview
+    from pipelines.reclean.pruning import Pruned
     from pipelines.reclean.report import Recleaned
-    from pipelines.report import RunReport
+    from pipelines.runs.report import RunReport
 
 __all__ = [
     "Addon",
@@ -39,20 +39,20 @@ __all__ = [
 # Imported on first use, so that `gleanery --help` does not wait for Scrapy and polars.
 _HOMES = {
     "Addon": "gleanery.addon",
-    "Deduped": "gleanery.dedup_table.frames",
+    "Deduped": "gleanery.matching.frames",
     "GleaneryError": "pipelines.errors",
-    "Preview": "pipelines.preview",
-    "Pruned": "pipelines.pruning",
+    "Preview": "pipelines.items.preview",
+    "Pruned": "pipelines.reclean.pruning",
     "Recleaned": "pipelines.reclean.report",
-    "RunReport": "pipelines.report",
+    "RunReport": "pipelines.runs.report",
     "SourceBusy": "pipelines.errors",
     "SourceError": "pipelines.errors",
     "Window": "gleanery.windows.result",
     "check": "gleanery.api",
-    "dedup": "gleanery.dedup_table.frames",
+    "dedup": "gleanery.matching.frames",
     "preview": "gleanery.api",
-    "prune": "gleanery.raw_pages",
-    "reclean": "gleanery.raw_pages",
+    "prune": "gleanery.stored.raw_pages",
+    "reclean": "gleanery.stored.raw_pages",
     "run": "gleanery.api",
     "window": "gleanery.windows.query",
 }

@@ -10,8 +10,8 @@ from gleanery.shared_names import clash, share
 
 # Each comes last, so that it gets what the project's own components let through.
 _COMPONENTS = {
-    "ITEM_PIPELINES": {"pipelines.plain_items.ItemPipeline": 10_000},
-    "DOWNLOADER_MIDDLEWARES": {"pipelines.plain_items.FailedDownloads": 0},
+    "ITEM_PIPELINES": {"pipelines.items.plain_items.ItemPipeline": 10_000},
+    "DOWNLOADER_MIDDLEWARES": {"pipelines.items.plain_items.FailedDownloads": 0},
 }
 
 

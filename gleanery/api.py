@@ -6,14 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gleanery.child import crawl_in_child
+from gleanery.crawls.child import crawl_in_child
 from gleanery.shared_names import share
 from pipelines.errors import GleaneryError, SourceError
 from pipelines.source.folder import Folder
 
 if TYPE_CHECKING:
-    from pipelines.preview import Preview
-    from pipelines.report import RunReport
+    from pipelines.items.preview import Preview
+    from pipelines.runs.report import RunReport
     from pipelines.source.load import SourceFile
 
 Place = str | PathLike[str]
@@ -59,8 +59,8 @@ def preview(name: str, *, folder: Place = ".", params: Params = None) -> "Previe
 def _preview_of_broker(harvest: Folder, file: "SourceFile") -> "Preview":
     share("crawler")
     from crawler.brokers.clients import first_batch
-    from gleanery.which_database import database_for
-    from pipelines.preview import preview_of
+    from gleanery.stored.which_database import database_for
+    from pipelines.items.preview import preview_of
 
     source = file.with_rules(database_for(harvest, file, None)).source if file.source.rules else file.source
     return preview_of(first_batch(file), source)
@@ -82,7 +82,7 @@ def check_files(harvest: Folder, names: list[str], *, with_rules: bool) -> None:
             if not file.source.has_origin and name not in _spiders_in(harvest):
                 file.require_origin()
             if with_rules and file.source.rules:
-                from gleanery.which_database import database_for  # slow to import
+                from gleanery.stored.which_database import database_for  # slow to import
 
                 file.with_rules(database_for(harvest, file, None))
         except SourceError as error:

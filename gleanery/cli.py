@@ -91,7 +91,7 @@ def preview(
 ) -> None:
     """Show a source's first page, cleaned, and store nothing."""
     from gleanery import api
-    from gleanery.preview_text import print_preview
+    from gleanery.crawls.preview_text import print_preview
 
     raise typer.Exit(print_preview(api.preview(name, params=_pairs(param)), rows))
 
@@ -113,8 +113,8 @@ def run(
 ) -> None:
     """Harvest sources once, one after the other."""
     from gleanery import api
-    from gleanery.child import Stopped
-    from gleanery.telling import overall, tell
+    from gleanery.crawls.child import Stopped
+    from gleanery.crawls.telling import overall, tell
     from pipelines.source.folder import Folder
 
     folder = Folder.around()

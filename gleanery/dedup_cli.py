@@ -78,7 +78,7 @@ def _on_folder(given: Namespace) -> int:
     used = [flag for flag, *_ in _FLAGS if getattr(given, flag[2:].replace("-", "_")) is not None]
     if flags := [flag for flag in used if flag != "--clusters"]:
         raise GleaneryError(f"{given.source} is a folder, and only a table takes {', '.join(flags)}.")
-    from gleanery.dedup_folder import dedup_folder
+    from gleanery.matching.folder import dedup_folder
 
     return dedup_folder(given.source, given.output, given.clusters)
 
@@ -88,9 +88,9 @@ def _on_table(given: Namespace) -> int:
         raise GleaneryError("Say where the kept rows go, with -o OUT. IN is never changed.")
     # The matrices are too narrow to gain from NumPy's threads, which spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from gleanery.dedup_table.command import Files, dedup_file
-    from gleanery.dedup_table.flags import read_options
-    from gleanery.file_hints import hints_from
+    from gleanery.files.hints import hints_from
+    from gleanery.matching.command import Files, dedup_file
+    from gleanery.matching.flags import read_options
 
     files = Files(given.source, given.output, given.clusters, given.removed, given.review, given.pins)
     hints = hints_from(given.encoding, given.sep, given.header, rejoin=given.no_rejoin)

@@ -11,5 +11,5 @@ globals().update(_DEFAULTS)
 
 BOT_NAME = "gleanery"
 ADDONS = {"gleanery.Addon": 100}
-COMMANDS_MODULE = "gleanery.commands"
+COMMANDS_MODULE = "gleanery.scrapy_commands"
 SPIDER_MODULES = ["spiders"] if (_Folder.of_project().path / "spiders").is_dir() else []

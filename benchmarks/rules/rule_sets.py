@@ -3,8 +3,8 @@
 from dataclasses import replace
 from random import Random
 
+from cleaning.rules.expressions.sql import parse
 from cleaning.rules.model import Check, Lookup, Reject, Repeat, Rule, Set
-from cleaning.rules.sql import parse
 
 
 def rule(id, *, when=None, check=None, empty=(), set=None, reject=None, repeat=None, until=None, **more):

@@ -7,7 +7,7 @@ from invented_results import CHROMES, page_of
 from result_designs import FIRST, SECOND, UNSEEN
 
 from crawler.search.discovery.results import repeated_in, results_among
-from pipelines.page import Page
+from pipelines.pages.page import Page
 
 COUNTS = (3, 10, 40)
 

@@ -16,9 +16,9 @@ from measure import measure
 from scratch_databases import add_server_flags, query, scratch_database, servers
 
 from gleanery.new_folder import make_folder
-from pipelines.page import Page
-from pipelines.reader import Reader
-from pipelines.run import Run
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
+from pipelines.runs.run import Run
 from pipelines.source.folder import Folder
 from pipelines.store.address import database_address
 

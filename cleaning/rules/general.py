@@ -8,11 +8,11 @@ import polars as pl
 
 from cleaning.columns import Bound, Flag
 from cleaning.fixes import Fix
-from cleaning.rules.actions import step_of
-from cleaning.rules.expression import Call, Column, Constant
+from cleaning.rules.expressions.expression import Call, Column, Constant
 from cleaning.rules.model import Check, Mend, Rule
-from cleaning.rules.run import Run, Step
-from cleaning.rules.table import Rows, Table, Written
+from cleaning.rules.running.actions import step_of
+from cleaning.rules.running.run import Run, Step
+from cleaning.rules.running.table import Rows, Table, Written
 
 # The columns that these rules see: a cell's text, its value, and whether its file gave it as text.
 TEXT, VALUE, IS_TEXT = "text", "value", "is_text"

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from cleaning.fixes import Fix
-from cleaning.rules.expression import Expression, columns_in
+from cleaning.rules.expressions.expression import Expression, columns_in
 
 Layer = Literal["general", "field", "custom"]
 LAYERS: tuple[Layer, ...] = ("general", "field", "custom")

@@ -8,12 +8,12 @@ from importlib.util import find_spec
 from crawler.brokers.base import Client, Refused, Target, Unreachable
 from pipelines.errors import GleaneryError
 from pipelines.messages.packing import page_of
-from pipelines.page import Page
-from pipelines.reader import Reader
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
 from pipelines.source.broker import ARRIVED
 from pipelines.source.load import SourceFile
 from pipelines.source.templates import params_in
-from pipelines.store.listeners import Seat
+from pipelines.store.bookkeeping.listeners import Seat
 
 PREVIEW_SECONDS = 30
 

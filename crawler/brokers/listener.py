@@ -10,12 +10,12 @@ from crawler.brokers.base import Client, Refused, Target, Unreachable
 from crawler.brokers.clients import client_for, require_library
 from pipelines.errors import SourceBusy, StoreError
 from pipelines.messages.packing import Message, page_of
-from pipelines.reader import Reader
-from pipelines.report import RunReport
-from pipelines.run import Run
+from pipelines.pages.reader import Reader
+from pipelines.runs.report import RunReport
+from pipelines.runs.run import Run
 from pipelines.source.load import SourceFile
 from pipelines.store.address import Address
-from pipelines.store.listeners import LISTENER, Seat, unattended
+from pipelines.store.bookkeeping.listeners import LISTENER, Seat, unattended
 from pipelines.store.seats import Seating
 
 _FIRST_WAIT_SECONDS = 0.25

@@ -21,7 +21,7 @@ from crawler.brokers.base import (
 from crawler.brokers.mqtt_line import AGAIN, RETAINED, Line, Published
 from crawler.brokers.mqtt_login import Login, log_in
 from pipelines.messages.packing import Message, messages_in
-from pipelines.store.listeners import Seat
+from pipelines.store.bookkeeping.listeners import Seat
 
 _LOOK_SECONDS = 0.1
 _PAUSE_SECONDS = 0.002

@@ -12,7 +12,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
 from crawler.brokers.base import CONNECT_SECONDS, Refused, Target, Unreachable
-from crawler.certificates import distrust
+from crawler.downloads.certificates import distrust
 
 KEEP_ALIVE_SECONDS = 60
 # The most messages that are sent and not yet acknowledged. Twice as many have packet ids of their own.

@@ -3,9 +3,9 @@
 import re
 from urllib.parse import SplitResult, unquote, urljoin, urlsplit
 
-from crawler import origins
 from crawler.browser.devtools import Message
 from crawler.browser.model import Visit
+from crawler.downloads import hosts as origins
 from pipelines.errors import PageError
 from pipelines.text import storable
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from crawler.browser.devtools import Message
 from crawler.browser.gate import Gate, shown
 from crawler.browser.other_hosts import OtherHosts
-from crawler.certificates import distrust
+from crawler.downloads.certificates import distrust
 
 DATA_TYPES = ("XHR", "Fetch")
 STREAM_TYPES = ("text/event-stream", "multipart/x-mixed-replace")

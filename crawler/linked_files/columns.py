@@ -13,26 +13,26 @@ from scrapy.crawler import Crawler
 
 from cleaning.cells import clean_column
 from cleaning.columns import Flag
-from crawler.calls import Call, Start, starts_of
 from crawler.closing import is_closing
-from crawler.fetcher import Fetched
+from crawler.downloads.hosts import is_own
 from crawler.linked_files.local import path_link, read_inside
 from crawler.linked_files.pipeline import LinkedFilesPipeline
 from crawler.linked_files.shelf import Shelf, Unavailable, is_url
-from crawler.origins import is_own
+from crawler.walks.calls import Call, Start, starts_of
+from crawler.walks.fetcher import Fetched
 from pipelines.errors import PageError
 from pipelines.formats.base import excerpt
 from pipelines.media import require_media
-from pipelines.page import LinkedFile, Page
-from pipelines.reader import PARENT
-from pipelines.report import plural
+from pipelines.pages.page import LinkedFile, Page
+from pipelines.pages.reader import PARENT
+from pipelines.runs.report import plural
 from pipelines.source.checks import is_web_address
 from pipelines.source.load import SourceFile
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets
 
 if TYPE_CHECKING:
-    from crawler.login import Session
+    from crawler.walks.login import Session
 
 # From a column's name and a cell's text to a link, and from a link to its request.
 Resolve = Callable[[str, str], str]

@@ -14,16 +14,16 @@ from scrapy.pipelines.media import FileInfo, MediaPipeline
 from twisted.python.failure import Failure
 
 from cleaning.columns import Flag
-from crawler.answers import refusal
-from crawler.calls import Call
-from crawler.download import cause_of, is_too_large, request_for
+from crawler.downloads.answers import refusal
+from crawler.downloads.download import cause_of, is_too_large, request_for
 from crawler.linked_files.shelf import Shelf, Unavailable, too_large, type_named_by
+from crawler.walks.calls import Call
 from pipelines.errors import PageError
-from pipelines.page import LinkedFile
+from pipelines.pages.page import LinkedFile
 from pipelines.source.secrets import Secrets
 
 if TYPE_CHECKING:
-    from crawler.login import Session
+    from crawler.walks.login import Session
 
 _DOWNLOAD = "gleanery_download"
 _GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)

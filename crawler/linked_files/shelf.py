@@ -10,8 +10,8 @@ from w3lib.url import canonicalize_url
 
 from cleaning.columns import Flag
 from pipelines.errors import GleaneryError
-from pipelines.outputs import write_whole
-from pipelines.page import LinkedFile
+from pipelines.local_files.outputs import write_whole
+from pipelines.pages.page import LinkedFile
 
 # Python's own table, which unlike the system's is the same on every machine.
 _TYPES = mimetypes.MimeTypes()

@@ -4,9 +4,9 @@ from collections.abc import AsyncGenerator
 from datetime import datetime
 
 from cleaning.cells import clean_column
-from crawler.calls import Start
-from crawler.fetcher import Fetched, Fetcher
-from pipelines.page import zone_column
+from crawler.walks.calls import Start
+from crawler.walks.fetcher import Fetched, Fetcher
+from pipelines.pages.page import zone_column
 from pipelines.position.marks import Window
 from pipelines.position.model import Bookmark
 from pipelines.source.model import Source

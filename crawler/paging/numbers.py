@@ -3,11 +3,11 @@
 from collections.abc import AsyncGenerator, Callable
 from itertools import islice
 
-from crawler.calls import Start
-from crawler.fetcher import Fetched, Fetcher
+from crawler.walks.calls import Start
+from crawler.walks.fetcher import Fetched, Fetcher
 from pipelines.formats.base import Wanted
-from pipelines.formats.html_rows import HtmlDocument
-from pipelines.formats.json_rows import JsonDocument
+from pipelines.formats.pages.html_rows import HtmlDocument
+from pipelines.formats.pages.json_rows import JsonDocument
 from pipelines.position.model import Bookmark
 from pipelines.source.sections import Next, RowsAt
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import AsyncGenerator, Hashable
 from difflib import SequenceMatcher
 
-from crawler.calls import Call, Start
-from crawler.fetcher import Fetched, Fetcher
+from crawler.walks.calls import Call, Start
+from crawler.walks.fetcher import Fetched, Fetcher
 from pipelines.errors import PageError
 from pipelines.formats.base import ABSENT, Document
-from pipelines.formats.html_rows import HtmlDocument
 from pipelines.formats.json_text import Number
+from pipelines.formats.pages.html_rows import HtmlDocument
 from pipelines.position.model import Bookmark
 from pipelines.source.secrets import Secrets
 from pipelines.source.sections import Next

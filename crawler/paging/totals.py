@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.fetcher import Fetched
+from crawler.walks.fetcher import Fetched
 from pipelines.errors import PageError
 from pipelines.formats.base import ABSENT, excerpt
 

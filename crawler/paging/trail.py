@@ -4,10 +4,10 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from zlib import crc32
 
-from crawler.fetcher import Fetched
-from crawler.link_lists import Link
+from crawler.walks.fetcher import Fetched
+from crawler.walks.link_lists import Link
 from pipelines.errors import PageError
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.position.marks import Window
 from pipelines.position.model import Bookmark
 

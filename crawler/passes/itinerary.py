@@ -6,11 +6,11 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import dropwhile, groupby, islice
 
-from crawler.ordering import in_order
 from crawler.passes.orders import Orders
 from crawler.passes.origin import Address, Entries, Origin
 from crawler.passes.plan import spans_for, windows_of
-from pipelines.page import Page, utc_now
+from crawler.walks.ordering import in_order
+from pipelines.pages.page import Page, utc_now
 from pipelines.position.marks import (
     Errand,
     Mark,

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.position.marks import Mark, Window
 from pipelines.source.model import Source
 

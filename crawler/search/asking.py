@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import polars as pl
 from scrapy.crawler import Crawler
 
-from crawler.fetcher import Fetched
 from crawler.paging.totals import totals_after
 from crawler.search.empty_pages import Examiner, wording_at
 from crawler.search.found_rows import answer_of, cells_of, ids_of, real_rows
@@ -19,8 +18,9 @@ from crawler.search.model import Answer, Interface, Query
 from crawler.search.no_rows import Verdict
 from crawler.search.sending import can_write
 from crawler.search.submitting import OutOfPages, Submitter
+from crawler.walks.fetcher import Fetched
 from pipelines.errors import GivenUp, PageError
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets
 

@@ -10,7 +10,7 @@ from crawler.search.recognition.wording import plain
 from crawler.search.sending import button_of
 from pipelines.errors import PageError
 from pipelines.formats.base import excerpt
-from pipelines.formats.html_tree import Element, select, text_of
+from pipelines.formats.pages.html_tree import Element, select, text_of
 from pipelines.source.model import Source
 
 _SURROUNDINGS = ("header", "nav", "footer", "aside")

@@ -4,17 +4,17 @@ from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 
 from crawler.browser.model import INVALID_FORM
-from crawler.fetcher import Fetched
 from crawler.search.choosing import login_hint
 from crawler.search.form_page import rows_in
 from crawler.search.found_rows import real_rows
 from crawler.search.jumps import landing_of, names_a_row
 from crawler.search.model import Query
 from crawler.search.no_rows import Judge, Verdict, Wording, wording_in, wording_of
-from pipelines.drift import shape_drift
+from crawler.walks.fetcher import Fetched
+from pipelines.batches.drift import shape_drift
 from pipelines.formats.base import excerpt
-from pipelines.formats.grid import names_found
-from pipelines.formats.html_rows import HtmlDocument
+from pipelines.formats.pages.grid import names_found
+from pipelines.formats.pages.html_rows import HtmlDocument
 from pipelines.source.model import Source
 from pipelines.text import decode
 

@@ -4,14 +4,14 @@ import re
 from contextlib import suppress
 from urllib.parse import unquote_plus
 
-from crawler.calls import Call
-from crawler.fetcher import Fetched, Fetcher
 from crawler.search.choosing import chosen_form
 from crawler.search.forms import Form, forms_of
 from crawler.search.no_rows import Wording, wording_in
+from crawler.walks.calls import Call
+from crawler.walks.fetcher import Fetched, Fetcher
 from pipelines.errors import GivenUp, PageError
-from pipelines.formats.html_rows import HtmlDocument
-from pipelines.formats.html_tree import Element, parse, select
+from pipelines.formats.pages.html_rows import HtmlDocument
+from pipelines.formats.pages.html_tree import Element, parse, select
 from pipelines.source.model import Source
 from pipelines.text import decode, encoding_of
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urljoin
 
-from pipelines.formats.html_tree import Element, parse, text_of
+from pipelines.formats.pages.html_tree import Element, parse, text_of
 
 TYPED = frozenset(("text", "search", "number", "range", "date", "tel", "url", "email", "textarea"))
 CHOSEN = frozenset(("select", "radio", "checkbox"))

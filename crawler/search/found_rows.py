@@ -6,8 +6,8 @@ import polars as pl
 
 from cleaning.cells import clean_column
 from crawler.search.model import Answer
-from pipelines.formats.html_tables import BANNER, FOOTER
-from pipelines.page import TextRows
+from pipelines.formats.pages.html_tables import BANNER, FOOTER
+from pipelines.pages.page import TextRows
 from pipelines.source.model import Source
 
 _BETWEEN = "\x1f"

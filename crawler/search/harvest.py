@@ -16,11 +16,11 @@ from crawler.search.model import Interface, Outcome
 from crawler.search.planning.graph import Graph
 from crawler.search.planning.planner import DEFAULT_COVERAGE, Planner
 from pipelines.errors import PageError
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.position.marks import Pause, RunStart
 from pipelines.position.searching import SavedSearch, SearchEnd, SearchStart
-from pipelines.report import plural
-from pipelines.run import Run
+from pipelines.runs.report import plural
+from pipelines.runs.run import Run
 from pipelines.source.load import SourceFile
 from pipelines.source.model import Source
 from pipelines.source.recipe import digest, page_recipe

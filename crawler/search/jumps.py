@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
-from crawler.fetcher import Fetched
 from crawler.search.model import Answer
 from crawler.search.no_rows import Wording
+from crawler.walks.fetcher import Fetched
 
 
 def landing_of(fetched: Fetched) -> str | None:

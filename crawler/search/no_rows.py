@@ -9,7 +9,7 @@ from typing import Any
 
 from lxml import etree
 
-from pipelines.formats.html_tree import Element, is_unseen, parse
+from pipelines.formats.pages.html_tree import Element, is_unseen, parse
 
 # A page with more lines of its own may be showing the rows in another way.
 _MOST_LINES = 12

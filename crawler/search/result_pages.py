@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from w3lib.url import safe_url_string
 
-from crawler.calls import Call, PageValue, Start
-from crawler.fetcher import Fetched, Fetcher
 from crawler.paging.numbers import GONE
 from crawler.paging.pointers import Pointers
 from crawler.search.form_page import FormPage
 from crawler.search.found_rows import real_rows
+from crawler.walks.calls import Call, PageValue, Start
+from crawler.walks.fetcher import Fetched, Fetcher
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets
 

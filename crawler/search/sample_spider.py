@@ -16,10 +16,10 @@ from crawler.search.found_rows import cells_of, ids_of, real_rows
 from crawler.search.model import Answer, Interface, Query
 from crawler.search.sampling.sampler import Sample, Sampler
 from crawler.spider import SourceSpider
-from pipelines.clean import Cleaner
+from pipelines.batches.cleaner import Cleaner
 from pipelines.errors import GivenUp, PageError
-from pipelines.item_pipeline import database_of, run_finished
-from pipelines.page import Page
+from pipelines.items.storing import database_of, run_finished
+from pipelines.pages.page import Page
 from pipelines.source.load import SourceFile
 from pipelines.source.recipe import digest
 

@@ -8,8 +8,8 @@ from urllib.parse import urlencode, urlsplit
 
 from w3lib.encoding import resolve_encoding
 
-from crawler.calls import FORM, Call
 from crawler.search.forms import Control, Form
+from crawler.walks.calls import FORM, Call
 
 Pairs = list[tuple[str, str]]
 

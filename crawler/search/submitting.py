@@ -12,18 +12,18 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
 from crawler.browser.model import Filling
-from crawler.calls import Call, PageValue, starts_of
-from crawler.download import cause_of
-from crawler.fetcher import Fetched, Fetcher
-from crawler.memory import Memory
-from crawler.origins import is_own
-from crawler.politeness import Robots
+from crawler.downloads.download import cause_of
+from crawler.downloads.hosts import is_own
+from crawler.downloads.politeness import Robots
 from crawler.search.form_page import FormPage
 from crawler.search.forms import Form
 from crawler.search.model import Query
 from crawler.search.result_pages import ResultPages, Submission
 from crawler.search.roles import Roles, Values, roles_of
 from crawler.search.sending import button_of, call_for, codec_of
+from crawler.walks.calls import Call, PageValue, starts_of
+from crawler.walks.fetcher import Fetched, Fetcher
+from crawler.walks.memory import Memory
 from pipelines.errors import PageError
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets

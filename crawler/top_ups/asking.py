@@ -7,7 +7,7 @@ from copy import copy
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from crawler.calls import Call, PageValue, Start, starts_of
+from crawler.walks.calls import Call, PageValue, Start, starts_of
 from pipelines.source.balance import Class, class_word
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets

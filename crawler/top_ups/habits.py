@@ -4,11 +4,11 @@ import json
 import re
 from dataclasses import dataclass
 
-from crawler.calls import Start
-from crawler.fetcher import Fetched
 from crawler.paging.numbers import GONE, title_of
-from pipelines.formats.html_rows import HtmlDocument
-from pipelines.formats.json_rows import JsonDocument
+from crawler.walks.calls import Start
+from crawler.walks.fetcher import Fetched
+from pipelines.formats.pages.html_rows import HtmlDocument
+from pipelines.formats.pages.json_rows import JsonDocument
 from pipelines.source.sections import Next
 
 _COMPLAINT = re.compile(r"(?i)err|exception|message|msg|detail|reason")

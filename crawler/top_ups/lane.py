@@ -12,10 +12,10 @@ from crawler.passes.origin import Address, Entries
 from crawler.passes.plan import spans_for, windows_of
 from crawler.top_ups.server import Budget, Server
 from crawler.top_ups.sieve import Sieve, classes_on
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.position.marks import Errand, Pause, TopUpStep, Window
 from pipelines.position.model import Position, Span, TopUp
-from pipelines.run import Run
+from pipelines.runs.run import Run
 
 
 class End(Enum):

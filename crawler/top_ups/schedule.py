@@ -12,13 +12,13 @@ from crawler.top_ups.asking import words_for
 from crawler.top_ups.demand import Demand
 from crawler.top_ups.lane import End, Outing
 from crawler.top_ups.server import Budget, Server
-from crawler.web import Web
-from pipelines.census import Census, named
+from crawler.walks.web import Web
 from pipelines.errors import StoreError
-from pipelines.page import utc_now
+from pipelines.pages.page import utc_now
 from pipelines.position.marks import Pause, TopUpStep
 from pipelines.position.model import TopUp
-from pipelines.run import Run
+from pipelines.runs.census import Census, named
+from pipelines.runs.run import Run
 
 _DENIED = "asked for {}, the server sent no row: check its spelling in `balance.classes`"
 _CAUSES = {

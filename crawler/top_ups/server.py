@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from crawler.calls import Call, Start
-from crawler.fetcher import Fetched, Fetcher
 from crawler.passes.origin import Address, Entries
 from crawler.top_ups.asking import starts_for
 from crawler.top_ups.habits import Habits
-from crawler.walker import Walker
-from crawler.web import Web
+from crawler.walks.calls import Call, Start
+from crawler.walks.fetcher import Fetched, Fetcher
+from crawler.walks.walker import Walker
+from crawler.walks.web import Web
 from pipelines.position.marks import Window
 from pipelines.position.model import Bookmark
 from pipelines.source.recipe import digest

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from cleaning.cells import clean_column
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.source.balance import Class
 from pipelines.source.model import Source
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from gleanery.adding.samples import Origin, fetched, files_at
-from gleanery.preview_text import print_preview
-from gleanery.telling import printable
+from gleanery.crawls.preview_text import print_preview
+from gleanery.crawls.telling import printable
 from pipelines.drafting.cells import read, source_of
 from pipelines.drafting.draft import Draft
 from pipelines.drafting.from_preset import from_preset
@@ -16,11 +16,11 @@ from pipelines.drafting.questions import Answers, Question
 from pipelines.drafting.survey import Survey
 from pipelines.drafting.writing import as_yaml
 from pipelines.errors import GleaneryError, PageError
-from pipelines.outputs import write_whole
-from pipelines.page import Page
+from pipelines.items.preview import Preview, preview_of
+from pipelines.local_files.outputs import write_whole
+from pipelines.pages.page import Page
+from pipelines.pages.reader import TOO_DEEP
 from pipelines.presets import fitting_preset
-from pipelines.preview import Preview, preview_of
-from pipelines.reader import TOO_DEEP
 from pipelines.source.folder import Folder
 from pipelines.source.load import load_source
 from pipelines.source.named_files import layout_in

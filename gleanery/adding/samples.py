@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from gleanery.child import crawl_in_child
+from gleanery.crawls.child import crawl_in_child
 from pipelines.drafting.survey import Survey
 from pipelines.errors import GleaneryError, PageError, SourceError
-from pipelines.listing import files_matching
-from pipelines.page import Page
+from pipelines.local_files.listing import files_matching
+from pipelines.pages.page import Page
 from pipelines.source.folder import Folder
 from pipelines.source.templates import escaped
 from pipelines.text import storable

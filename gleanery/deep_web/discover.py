@@ -10,11 +10,11 @@ from pathlib import Path
 
 from crawler.search.discovery.findings import Discovery, Finding
 from gleanery.adding.samples import Origin
-from gleanery.child import crawl_in_child
+from gleanery.crawls.child import crawl_in_child
+from gleanery.crawls.telling import printable
 from gleanery.deep_web.discover_saved import forms_saved_in
-from gleanery.telling import printable
 from pipelines.errors import GleaneryError, SourceError
-from pipelines.report import plural
+from pipelines.runs.report import plural
 from pipelines.source.folder import Folder
 
 _SHOWN_FIELDS = 8

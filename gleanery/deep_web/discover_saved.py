@@ -9,7 +9,7 @@ from crawler.search.discovery.findings import Discovery, by_form_alone
 from crawler.search.forms import forms_in
 from gleanery.adding.samples import files_at
 from pipelines.errors import GleaneryError, PageError
-from pipelines.formats.bodies import Body
+from pipelines.formats.pages.bodies import Body
 from pipelines.source.folder import Folder
 from pipelines.text import decode, storable
 

@@ -9,12 +9,12 @@ import polars as pl
 from cleaning.columns import TIME
 from crawler.search.sample_spider import Visit
 from crawler.search.sampling.size import Size
+from gleanery.crawls.telling import printable, say
 from gleanery.deep_web.visits import caveats, keep, search_source, visit_form
 from gleanery.files.output import Output, Wish
-from gleanery.telling import printable, say
 from pipelines.errors import GleaneryError
 from pipelines.formats.readers.model import Batch
-from pipelines.report import plural
+from pipelines.runs.report import plural
 from pipelines.source.folder import Folder
 
 _FEW = 100

@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from crawler.search.sample_spider import Visit
-from gleanery.child import crawl_in_child
+from gleanery.crawls.child import crawl_in_child
 from gleanery.deep_web.ranking.measuring import Measure, measures_of
 from pipelines.errors import GleaneryError
-from pipelines.outputs import write_whole
+from pipelines.local_files.outputs import write_whole
 from pipelines.source.folder import Folder
 from pipelines.source.load import SourceFile
 from pipelines.source.recipe import digest

@@ -5,7 +5,7 @@ from pathlib import Path
 from textwrap import indent
 
 from gleanery.demo.readings import FAULTS
-from gleanery.tables import print_table
+from gleanery.terminal.tables import print_table
 from pipelines.store.queries import query
 
 # Beside min(), SQLite takes the other columns from the same row: the first change of each kind.

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from crawler.browser import BrowserMissing
 from gleanery import api
+from gleanery.crawls.telling import tell
 from gleanery.demo.findings import print_findings
 from gleanery.demo.folder import prepare
 from gleanery.demo.site import serving
 from gleanery.report.command import write_report
-from gleanery.telling import tell
-from pipelines.report import RunReport
+from pipelines.runs.report import RunReport
 
 _INSTALL = "On Debian: `sudo apt-get install chromium chromium-driver`."
 

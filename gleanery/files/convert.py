@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gleanery.files.inputs import Inputs
 from gleanery.files.output import Output, Wish
-from pipelines.report import plural
+from pipelines.runs.report import plural
 
 
 def convert(path: Path, inputs: Inputs, wish: Wish, *, counts_joins: bool = False) -> int:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from pipelines.errors import GleaneryError, suggest
-from pipelines.outputs import real_path, write_whole
-from pipelines.report import plural
+from pipelines.local_files.outputs import real_path, write_whole
+from pipelines.runs.report import plural
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 

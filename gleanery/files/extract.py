@@ -11,12 +11,12 @@ from gleanery.files.copies import Copies
 from gleanery.files.inputs import Inputs
 from gleanery.files.output import Output
 from gleanery.files.patterns import Found, RecordPattern
-from gleanery.remarks import sentences
+from gleanery.files.remarks import sentences
 from pipelines.errors import GleaneryError
 from pipelines.formats.base import excerpt
 from pipelines.formats.readers.free_text import open_text
 from pipelines.formats.readers.model import BadFile, Batch, Remarks
-from pipelines.report import plural
+from pipelines.runs.report import plural
 
 _ROWS_AT_ONCE = 50_000
 _MOST_LISTED = 1_000

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import polars as pl
 
-from gleanery.progress import Progress
-from gleanery.remarks import sentences
-from gleanery.telling import printable, say
+from gleanery.crawls.telling import printable, say
+from gleanery.files.remarks import sentences
+from gleanery.terminal.progress import Progress
 from pipelines.errors import GleaneryError
 from pipelines.formats.base import excerpt
 from pipelines.formats.readers.model import BadFile, Batch, Hints, Table
 from pipelines.formats.readers.opening import chosen, open_file
-from pipelines.listing import files_matching
-from pipelines.report import plural
+from pipelines.local_files.listing import files_matching
+from pipelines.runs.report import plural
 from pipelines.text import storable
 
 LAYOUT_SUFFIX = ".layout.csv"

@@ -13,8 +13,8 @@ from gleanery.files.output import Output, Wish
 from pipelines.formats.readers.model import BadFile, Batch, Table
 from pipelines.formats.readers.names import column_names, loose
 from pipelines.formats.readers.spool import Spool
-from pipelines.outputs import is_same_file
-from pipelines.report import plural, some_of
+from pipelines.local_files.outputs import is_same_file
+from pipelines.runs.report import plural, some_of
 
 ORIGIN = "source_file"
 # No column of a table has a blank name.

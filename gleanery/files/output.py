@@ -14,8 +14,8 @@ from pipelines.formats.writers.batches import FORMATS, write_batches
 from pipelines.formats.writers.column_types import typed_frames
 from pipelines.formats.writers.files import BINARY_FORMATS, format_for
 from pipelines.formats.writers.packing import inner_name
-from pipelines.outputs import check_outputs, write_piped, write_whole
-from pipelines.report import plural
+from pipelines.local_files.outputs import check_outputs, write_piped, write_whole
+from pipelines.runs.report import plural
 
 if TYPE_CHECKING:
     from pipelines.store.address import Address
@@ -81,7 +81,7 @@ class Output:
             yield batch
 
     def _store(self, address: "Address", batches: Iterable[Batch], table: str) -> list[str]:
-        from pipelines.store.plain_table import write_table
+        from pipelines.store.rows.plain_table import write_table
 
         self.label = f'the table "{table}" in {self.label}'
         with typed_frames(batches, keeps_any_type=False) as (schema, frames):

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import polars as pl
 
+from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs, layout_beside, listed
-from gleanery.telling import printable, say
 from pipelines.errors import GleaneryError
 from pipelines.formats.readers.model import BadFile, Table
 from pipelines.formats.readers.names import loose
 from pipelines.formats.spreadsheets import write_for_spreadsheet
-from pipelines.outputs import real_path
-from pipelines.report import plural
+from pipelines.local_files.outputs import real_path
+from pipelines.runs.report import plural
 from pipelines.text import storable
 
 MANIFEST = "manifest.csv"

@@ -9,12 +9,12 @@ import polars as pl
 
 from gleanery.files.inputs import Inputs
 from gleanery.files.output import Output
-from pipelines.dictionary import Dictionary
 from pipelines.errors import GleaneryError, suggest
 from pipelines.formats.readers.model import Batch
 from pipelines.formats.readers.names import loose
 from pipelines.formats.readers.typed_cells import as_text
-from pipelines.report import plural, some_of
+from pipelines.local_files.dictionary import Dictionary
+from pipelines.runs.report import plural, some_of
 
 # A column of ids that is translated by mistake has millions.
 _MOST_UNKNOWN = 1_000

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pipelines.report import Counts
+from pipelines.runs.report import Counts
 
 
 @dataclass(frozen=True)

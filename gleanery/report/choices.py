@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gleanery.filters import Filters, choice_of
 from gleanery.report.sources import Subject
+from gleanery.stored.filters import Filters, choice_of
 from pipelines.errors import GleaneryError
-from pipelines.store.stored_table import Choice, StoredTable
-from pipelines.typed_words import word_of
+from pipelines.source.typed_words import word_of
+from pipelines.store.rows.stored_table import Choice, StoredTable
 
 
 @dataclass

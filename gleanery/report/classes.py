@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from gleanery.report.readings import Readings
 from pipelines.source.balance import declared_classes
 from pipelines.source.model import Source
-from pipelines.store.classes import ClassCount, count_classes
-from pipelines.store.top_ups import TOP_UP
+from pipelines.store.rows.classes import ClassCount, count_classes
+from pipelines.store.rows.top_ups import TOP_UP
 
 _MOST_SHOWN = 30
 # In a small table, every column of numbers has few values.

@@ -8,21 +8,21 @@ from typing import Any
 
 from markupsafe import Markup
 
-from gleanery.export import check_output
-from gleanery.filters import Filters
-from gleanery.progress import Progress
+from gleanery.crawls.telling import printable
 from gleanery.report.choices import Choices, as_typed, choose_rows
 from gleanery.report.discretion import Discretion
 from gleanery.report.findings import find_out
 from gleanery.report.page import Press
 from gleanery.report.room import PAGE_BYTES
 from gleanery.report.sources import Subject, find_subjects, frozen
-from gleanery.telling import printable
+from gleanery.stored.export import check_output
+from gleanery.stored.filters import Filters
+from gleanery.terminal.progress import Progress
 from pipelines.errors import GleaneryError
 from pipelines.health.model import SourceHealth
-from pipelines.outputs import write_whole
-from pipelines.page import utc_now
-from pipelines.report import plural
+from pipelines.local_files.outputs import write_whole
+from pipelines.pages.page import utc_now
+from pipelines.runs.report import plural
 from pipelines.store.overview.fixes import FixTally, tally_fixes
 
 EVERYTHING = Filters([], [], None, None)

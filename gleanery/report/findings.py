@@ -19,7 +19,7 @@ from pipelines.store.overview.removed import Cause, RemovedRows
 from pipelines.store.overview.rows import ChosenRows
 from pipelines.store.overview.runs import RunHistory
 from pipelines.store.quality.spans import Span
-from pipelines.store.stored_table import Choice, StoredTable
+from pipelines.store.rows.stored_table import Choice, StoredTable
 
 _MOST_GROUPS = 3
 

@@ -9,14 +9,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from gleanery.crawls.telling import printable
 from gleanery.report import cards, wording
 from gleanery.report.discretion import Discretion
 from gleanery.report.findings import Findings
 from gleanery.report.room import Room
-from gleanery.telling import printable
 from pipelines.errors import GleaneryError
 from pipelines.health.wording import length
-from pipelines.report import plural
+from pipelines.runs.report import plural
 
 _LONGEST_TEXT = 400
 # A secret that is cut in two would no longer be found.

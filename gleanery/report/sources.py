@@ -5,15 +5,15 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gleanery.which_database import database_for, folder_unless_given
+from gleanery.stored.which_database import database_for, folder_unless_given
 from pipelines.errors import GleaneryError, SourceError, suggest
 from pipelines.health.model import SourceHealth
 from pipelines.health.source import judge_source
 from pipelines.source.folder import Folder
 from pipelines.source.load import SourceFile
 from pipelines.store.address import Address
+from pipelines.store.bookkeeping.run_log import fed_by_spider, harvested_sources
 from pipelines.store.overview.snapshot import Snapshot
-from pipelines.store.run_log import fed_by_spider, harvested_sources
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Any
 
 from gleanery.report.blocks import PAUSE
 from pipelines.health.wording import length
-from pipelines.typed_words import word_of
+from pipelines.source.typed_words import word_of
 
 _WORDS = {
     PAUSE: "time since the reading before",

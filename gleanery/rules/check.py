@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from cleaning.rules.findings import Verdict
+from cleaning.rules.chains.findings import Verdict
+from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs
 from gleanery.rules.preparing import engine_for, named_rules
-from gleanery.telling import printable, say
-from pipelines.report import plural
 from pipelines.rules.verdicts import described, verdict_on
+from pipelines.runs.report import plural
 
 
 def check(names: Sequence[str], data: Path | None, inputs: Inputs, db: str | None, *, as_json: bool) -> int:

@@ -6,15 +6,15 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs
 from gleanery.files.output import Output, Wish
 from gleanery.rules.cleaned_rows import CleanedRows, for_rules
 from gleanery.rules.ledger import Ledger
 from gleanery.rules.preparing import engine_for, files_of, named_rules
-from gleanery.telling import printable, say
 from pipelines.formats.readers.model import Batch
 from pipelines.formats.writers.packing import inner_name
-from pipelines.outputs import check_outputs, write_whole
+from pipelines.local_files.outputs import check_outputs, write_whole
 from pipelines.rules.verdicts import as_source_error, sound_chain
 
 

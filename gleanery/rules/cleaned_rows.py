@@ -14,7 +14,7 @@ from pipelines.formats.readers.typed_cells import is_number, text_of
 from pipelines.rules.marks import marks
 
 if TYPE_CHECKING:
-    from cleaning.rules.engine import Outcome
+    from cleaning.rules.running.engine import Outcome
 
 _FLAGS = "_flags"
 

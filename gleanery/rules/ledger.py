@@ -8,12 +8,12 @@ from typing import BinaryIO
 import polars as pl
 from rich.cells import cell_len, set_cell_size
 
-from cleaning.rules.engine import Outcome, in_order
 from cleaning.rules.model import Chain
+from cleaning.rules.running.engine import Outcome, in_order
 from pipelines.formats.readers.model import Batch
 from pipelines.formats.readers.typed_cells import as_text, text_of
 from pipelines.formats.spreadsheets import defused
-from pipelines.report import plural
+from pipelines.runs.report import plural
 
 _DEEDS = ("changed", "flagged", "rejected")
 _LISTED = ("line", "rule", "what", "column", "before", "after")

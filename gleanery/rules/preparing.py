@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from cleaning.rules.engine import Engine
 from cleaning.rules.model import Chain
+from cleaning.rules.running.engine import Engine
 from pipelines.rules.load import load_rules
 from pipelines.rules.rule_set import RuleSet
 from pipelines.rules.tables import read_tables
@@ -22,7 +22,7 @@ def named_rules(names: Sequence[str], columns: Collection[str] | None = None) ->
 def engine_for(rule_set: RuleSet, chain: Chain, schema: pl.Schema, db: str | None) -> Engine:
     address = None
     if any(table.table and not table.file for table in rule_set.tables.values()):
-        from gleanery.which_database import database_for, folder_unless_given  # slow to import
+        from gleanery.stored.which_database import database_for, folder_unless_given  # slow to import
 
         address = database_for(folder_unless_given(db), None, db)
     tables = read_tables(rule_set.tables, address)

@@ -234,7 +234,7 @@ def translate(
     """Replace codes by their labels, and list unknown codes."""
     from gleanery.files.output import Output, Wish
     from gleanery.files.translate import translate
-    from pipelines.dictionary import load_dictionary
+    from pipelines.local_files.dictionary import load_dictionary
 
     inputs = inputs_of(table, encoding, sep, header, layout, max_unpacked, False if no_rejoin else None)
     place = Output(Wish(output, format, into, replace, numbers), [file, dictionary])
@@ -273,7 +273,7 @@ def inputs_of(
     max_unpacked: int | None,
     rejoin: bool | None = None,
 ) -> "Inputs":
-    from gleanery.file_hints import hints_from
+    from gleanery.files.hints import hints_from
     from gleanery.files.inputs import Inputs
 
     return Inputs(hints_from(encoding, sep, header, layout, max_unpacked, rejoin), table)

@@ -38,9 +38,9 @@ def flag(
     db: Database = None,
 ) -> None:
     """Flag a span of one series by hand. With only NAME, list the spans."""
-    from gleanery import flagging
-    from gleanery.filters import Filters
-    from gleanery.telling import say
+    from gleanery.crawls.telling import say
+    from gleanery.stored import flagging
+    from gleanery.stored.filters import Filters
 
     describes_a_span = any(given is not None for given in (device, where, column, start, end, reason))
     if remove and describes_a_span:

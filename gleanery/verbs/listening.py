@@ -19,11 +19,11 @@ def listen(
     db: Database = None,
 ) -> None:
     """Follow a broker, or poll a source, until it is stopped."""
-    from gleanery.stop_signals import StopSignals
+    from gleanery.crawls.stop_signals import StopSignals
 
     # First, so that a signal during the slow imports is a request to stop like any other.
     signals = StopSignals()
     signals.has_crawl_begun = True
-    from gleanery import listening
+    from gleanery.crawls import listening
 
     raise typer.Exit(listening.listen(name, every, db, lambda: signals.is_asked))

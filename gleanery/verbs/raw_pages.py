@@ -28,7 +28,7 @@ def reclean(
     db: Database = None,
 ) -> None:
     """Rebuild a table from its raw pages, offline."""
-    from gleanery import raw_pages
+    from gleanery.stored import raw_pages
 
     print(
         raw_pages.reclean(
@@ -55,7 +55,7 @@ def prune(
     db: Database = None,
 ) -> None:
     """Delete old raw pages. The rows stay."""
-    from gleanery import raw_pages
+    from gleanery.stored import raw_pages
     from pipelines.errors import SourceBusy
 
     pruned = raw_pages.prune(*names or (), db=db, older_than=older_than, max_size=max_size, dry_run=dry_run)

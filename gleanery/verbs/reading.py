@@ -20,9 +20,9 @@ def status(
     every: Annotated[bool, Option("--all", help="List every series, not only the odd ones.")] = False,
 ) -> None:
     """Show how each source is doing. Exit 1 if one is failing or stale."""
-    from gleanery.status import judge
-    from gleanery.status_text import as_json, as_text
-    from gleanery.telling import say
+    from gleanery.crawls.telling import say
+    from gleanery.stored.status import judge
+    from gleanery.stored.status_text import as_json, as_text
 
     sources = judge(names or [], db)
     say(as_json(sources) if json else as_text(sources, every=every))
@@ -40,7 +40,7 @@ def explain(
     db: Database = None,
 ) -> None:
     """Tell one row's story, from raw page to table."""
-    from gleanery.explain import tell_story
+    from gleanery.stored.explain import tell_story
 
     raise typer.Exit(tell_story(name, key or [], db))
 
@@ -81,9 +81,9 @@ def export(
     db: Database = None,
 ) -> None:
     """Write a table to CSV, Parquet, JSON Lines or xlsx."""
-    from gleanery import export
-    from gleanery.filters import Filters
-    from gleanery.sampling import Sampling
+    from gleanery.stored import export
+    from gleanery.stored.balanced_sample import Sampling
+    from gleanery.stored.filters import Filters
 
     if balance is None and (per_class is not None or seed is not None):
         raise GleaneryError(f"{'--per-class' if per_class else '--seed'} needs --balance COLUMN.")

@@ -9,15 +9,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from gleanery.filters import Filters, choice_of, unknown_devices
-from gleanery.progress import Progress
-from gleanery.reading_table import reading_table
+from gleanery.stored.filters import Filters, choice_of, unknown_devices
+from gleanery.stored.reading_table import reading_table
+from gleanery.terminal.progress import Progress
 from gleanery.windows.result import Window
 from pipelines.errors import GleaneryError
-from pipelines.page import utc_now
+from pipelines.pages.page import utc_now
+from pipelines.source.typed_words import word_of
 from pipelines.source.values import duration
-from pipelines.store.stored_table import Choice, StoredTable
-from pipelines.typed_words import word_of
+from pipelines.store.rows.stored_table import Choice, StoredTable
 
 RANKS = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
 _LONGEST = timedelta(days=36_600)

@@ -9,9 +9,9 @@ import polars as pl
 from pipelines.drafting.layout import Field
 from pipelines.drafting.looks import NO_VALUE
 from pipelines.errors import PageError
-from pipelines.page import Page
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
 from pipelines.presets.overlay import with_preset
-from pipelines.reader import Reader
 from pipelines.source.load import checked
 from pipelines.source.model import Source
 

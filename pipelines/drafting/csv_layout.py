@@ -14,10 +14,10 @@ from pipelines.drafting.heading import (
     with_upper_names,
 )
 from pipelines.drafting.layout import Layout
-from pipelines.formats.csv_records import records
-from pipelines.formats.csv_rows import HEADER_SEARCH_LINES, lines_of
+from pipelines.formats.pages.csv_records import records
+from pipelines.formats.pages.csv_rows import HEADER_SEARCH_LINES, lines_of
 from pipelines.formats.readers.text.sniffing import sniff
-from pipelines.report import plural
+from pipelines.runs.report import plural
 
 _SAMPLE_LINES = 2 * HEADER_SEARCH_LINES + 200
 # A comma may be a decimal mark, and a space may be anywhere, so they come last.

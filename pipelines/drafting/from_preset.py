@@ -15,12 +15,12 @@ from pipelines.drafting.names import Names
 from pipelines.drafting.questions import Answers
 from pipelines.drafting.times import time_keys, times_in, times_of
 from pipelines.errors import PageError
-from pipelines.formats.grid import Grid, position
 from pipelines.formats.json_text import DECODER
-from pipelines.page import Page, TextRows, zone_column
+from pipelines.formats.pages.grid import Grid, position
+from pipelines.pages.page import Page, TextRows, zone_column
 from pipelines.presets import Fit
 from pipelines.presets.catalogue import preset_named
-from pipelines.report import plural
+from pipelines.runs.report import plural
 from pipelines.source.model import Source
 
 

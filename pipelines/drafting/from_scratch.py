@@ -16,9 +16,9 @@ from pipelines.drafting.survey import Survey
 from pipelines.drafting.times import times_in
 from pipelines.drafting.zones import zone_field, zone_in_preamble
 from pipelines.errors import PageError
-from pipelines.page import Page
-from pipelines.preview import preview_of
-from pipelines.report import plural
+from pipelines.items.preview import preview_of
+from pipelines.pages.page import Page
+from pipelines.runs.report import plural
 
 _TIME = "time"
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from pipelines.drafting import looks
 from pipelines.drafting.layout import SAMPLE_CELLS, Field
-from pipelines.formats.grid import position, tidy
+from pipelines.formats.pages.grid import position, tidy
 
 Line = Sequence[str]
 

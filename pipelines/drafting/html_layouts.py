@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pipelines.drafting import looks
 from pipelines.drafting.heading import fields_under, find_heading, usual_width
 from pipelines.drafting.layout import SAMPLE_CELLS, Field, Layout
-from pipelines.formats.html_rows import HEADINGS
-from pipelines.formats.html_tables import Spans, Table, stacked
-from pipelines.formats.html_tree import Element, first_text, select, text_of
+from pipelines.formats.pages.html_rows import HEADINGS
+from pipelines.formats.pages.html_tables import Spans, Table, stacked
+from pipelines.formats.pages.html_tree import Element, first_text, select, text_of
 
 _MOST_PLACES = 100
 _PREAMBLE_CHARACTERS = 20_000

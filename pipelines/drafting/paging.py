@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 from pipelines.drafting.html_layouts import selector_of
 from pipelines.drafting.json_layouts import leaves
 from pipelines.drafting.layout import Field
-from pipelines.formats.html_tree import Element, select, text_of
+from pipelines.formats.pages.html_tree import Element, select, text_of
 
 Keys = dict[str, Any]
 

@@ -14,14 +14,14 @@ from pipelines.drafting.table_layouts import aligned_layouts, bundle_layouts
 from pipelines.drafting.xml_layouts import xml_layouts
 from pipelines.errors import GleaneryError, PageError, suggest
 from pipelines.formats.base import Document, excerpt
-from pipelines.formats.bodies import Body
-from pipelines.formats.bundles import Bundle, Choice, document_of
-from pipelines.formats.documents import format_of
-from pipelines.formats.html_rows import HtmlDocument
-from pipelines.formats.html_tree import select, text_of
-from pipelines.formats.json_rows import JsonDocument
-from pipelines.formats.xml_rows import XmlDocument
-from pipelines.page import Page
+from pipelines.formats.pages.bodies import Body
+from pipelines.formats.pages.bundles import Bundle, Choice, document_of
+from pipelines.formats.pages.documents import format_of
+from pipelines.formats.pages.html_rows import HtmlDocument
+from pipelines.formats.pages.html_tree import select, text_of
+from pipelines.formats.pages.json_rows import JsonDocument
+from pipelines.formats.pages.xml_rows import XmlDocument
+from pipelines.pages.page import Page
 from pipelines.source.model import Format
 
 _ERROR_WORDS = looks.word_set("error errors exception fault message msg detail reason")

@@ -12,15 +12,15 @@ from pipelines.drafting.json_layouts import leaves
 from pipelines.drafting.layout import SAMPLE_CELLS, Field, Layout
 from pipelines.errors import PageError
 from pipelines.formats.base import Document
-from pipelines.formats.bodies import Body
-from pipelines.formats.bundles import Bundle, Choice, Entry
-from pipelines.formats.documents import format_of
 from pipelines.formats.json_text import DECODER
+from pipelines.formats.pages.bodies import Body
+from pipelines.formats.pages.bundles import Bundle, Choice, Entry
+from pipelines.formats.pages.documents import format_of
 from pipelines.formats.readers.model import Table
 from pipelines.formats.readers.text.aligned import is_boxed
 from pipelines.formats.readers.typed_cells import as_text
 from pipelines.formats.unpack import as_page_error
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.source.model import Format
 
 MOST_TABLES = 200

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from pipelines.drafting.layout import MAX_FIELDS, SAMPLE_CELLS, Field, Layout
-from pipelines.formats.xml_rows import Element
+from pipelines.formats.pages.xml_rows import Element
 
 _DEEPEST = 10
 _MOST_PLACES = 200

@@ -11,8 +11,8 @@ from pipelines.health.model import Gap, SeriesHealth
 from pipelines.health.rhythm import rhythms
 from pipelines.health.schedule import drought
 from pipelines.source.model import Source
-from pipelines.store.stored_table import Choice, StoredTable
-from pipelines.typed_words import cell_of
+from pipelines.source.typed_words import cell_of
+from pipelines.store.rows.stored_table import Choice, StoredTable
 
 # Only the latest readings are looked at: this many in all, and at least so many of each series.
 _READINGS = 300_000

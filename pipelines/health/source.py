@@ -9,15 +9,15 @@ from pipelines.health.model import MissingSpan, PastRun, SourceHealth
 from pipelines.health.schedule import lapsed_schedule
 from pipelines.health.series import judge_series
 from pipelines.health.wording import length, minute
-from pipelines.page import utc_now
-from pipelines.report import plural
+from pipelines.pages.page import utc_now
+from pipelines.runs.report import plural
 from pipelines.source.model import Source
+from pipelines.store.bookkeeping.layout import Layout
+from pipelines.store.bookkeeping.listeners import listed
+from pipelines.store.bookkeeping.run_log import RunLog
+from pipelines.store.bookkeeping.searches import search_outcome
 from pipelines.store.database import Database
-from pipelines.store.layout import Layout
-from pipelines.store.listeners import listed
-from pipelines.store.run_log import RunLog
-from pipelines.store.searches import search_outcome
-from pipelines.store.stored_table import Choice, StoredTable, snapshot
+from pipelines.store.rows.stored_table import Choice, StoredTable, snapshot
 
 
 def judge_source(database: Database | None, name: str, source: Source | None) -> SourceHealth:

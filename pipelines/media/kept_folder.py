@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pipelines.errors import GleaneryError
-from pipelines.outputs import real_path
+from pipelines.local_files.outputs import real_path
 
 
 def is_inside(path: Path, folder: Path) -> bool:

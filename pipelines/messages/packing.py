@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from pipelines.page import Page
+from pipelines.pages.page import Page
 
 
 class Message(NamedTuple):

@@ -9,12 +9,12 @@ import polars as pl
 
 from pipelines.errors import PageError
 from pipelines.formats.base import Rows, excerpt
-from pipelines.formats.bodies import Body
 from pipelines.formats.json_text import DECODER
+from pipelines.formats.pages.bodies import Body
 from pipelines.messages.packing import Message, messages_in
 from pipelines.messages.rows import MessageRows, Unreadable, arrival_of
-from pipelines.page import Page, TextRows
-from pipelines.reader import TOO_DEEP, Reader
+from pipelines.pages.page import Page, TextRows
+from pipelines.pages.reader import TOO_DEEP, Reader
 from pipelines.source.broker import ARRIVED, TOPIC
 from pipelines.source.model import Source
 from pipelines.source.templates import fill, params_in, pieces

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from pipelines.formats.base import ABSENT, Rows, Wanted
-from pipelines.formats.grid import Grid
-from pipelines.formats.joined_rows import JoinedRows
-from pipelines.formats.json_rows import rows_of_values
+from pipelines.formats.pages.grid import Grid
+from pipelines.formats.pages.joined_rows import JoinedRows
+from pipelines.formats.pages.json_rows import rows_of_values
 from pipelines.messages.packing import Message
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

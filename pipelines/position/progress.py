@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from pipelines.clean import Batch
-from pipelines.page import Page, utc_now
+from pipelines.batches.cleaner import Batch
+from pipelines.pages.page import Page, utc_now
 from pipelines.position import owing
 from pipelines.position.marks import (
     Errand,
@@ -24,7 +24,7 @@ from pipelines.position.marks import (
 from pipelines.position.model import Failure, Pass, Position, Span, Standing, Update
 from pipelines.position.searching import QueryDone, SearchMark, SearchStart, Status
 from pipelines.position.tally import Tally
-from pipelines.report import Remarks, plural
+from pipelines.runs.report import Remarks, plural
 
 
 class Progress:

@@ -3,9 +3,9 @@
 from collections import Counter
 from datetime import datetime, timedelta
 
-from pipelines.clean import Batch
-from pipelines.page import utc_now
-from pipelines.report import Remarks, plural
+from pipelines.batches.cleaner import Batch
+from pipelines.pages.page import utc_now
+from pipelines.runs.report import Remarks, plural
 from pipelines.source.sections import Expect
 
 

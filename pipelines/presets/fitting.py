@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pipelines.page import TextRows
+from pipelines.pages.page import TextRows
 from pipelines.presets.addresses import Request, request_at
 from pipelines.presets.catalogue import Preset, preset_named, preset_names
 from pipelines.presets.merging import as_plain

@@ -7,15 +7,15 @@ from typing import Any
 
 from cleaning.cells import clean_column
 from cleaning.columns import Flag
-from pipelines.drift import shape_drift
+from pipelines.batches.drift import shape_drift
 from pipelines.errors import PageError
 from pipelines.formats.base import ABSENT
-from pipelines.formats.bodies import Body
-from pipelines.formats.json_paths import lookup
 from pipelines.formats.json_text import DECODER
-from pipelines.page import Page, TextRows, zone_column
+from pipelines.formats.pages.bodies import Body
+from pipelines.formats.pages.json_paths import lookup
+from pipelines.pages.page import Page, TextRows, zone_column
+from pipelines.pages.reader import HEAD_CHARACTERS, Reader
 from pipelines.presets.catalogue import Signs
-from pipelines.reader import HEAD_CHARACTERS, Reader
 from pipelines.source.model import Source
 
 

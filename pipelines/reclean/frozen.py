@@ -7,10 +7,10 @@ from typing import Literal
 import polars as pl
 
 from cleaning.dedup.parts import PARTS, part_digits
-from pipelines.clean import Batch
+from pipelines.batches.cleaner import Batch
 from pipelines.errors import GleaneryError
-from pipelines.page import Page
-from pipelines.report import plural
+from pipelines.pages.page import Page
+from pipelines.runs.report import plural
 from pipelines.store.reclean.change import Change
 from pipelines.store.reclean.fetch_log import FetchLog
 from pipelines.store.reclean.old_rows import OldRows

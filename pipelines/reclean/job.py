@@ -7,14 +7,14 @@ from functools import partial
 import polars as pl
 
 from pipelines.errors import GleaneryError
-from pipelines.page import LinkedFile
+from pipelines.pages.page import LinkedFile
 from pipelines.reclean.frozen import Frozen, Unfit
 from pipelines.reclean.pages import Links, LoggedPages
 from pipelines.reclean.replay import Replay
 from pipelines.reclean.report import Recleaned
-from pipelines.report import plural
-from pipelines.reviewing import Reviewing
-from pipelines.run import Run
+from pipelines.runs.report import plural
+from pipelines.runs.reviewing import Reviewing
+from pipelines.runs.run import Run
 from pipelines.source.load import SourceFile
 from pipelines.store.address import Address
 from pipelines.store.reclean.fetch_log import Fate

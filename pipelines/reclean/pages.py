@@ -7,8 +7,8 @@ from http import HTTPStatus
 from typing import Any, Protocol
 
 from pipelines.formats.json_text import DECODER
-from pipelines.page import Page
-from pipelines.reader import Reader
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
 from pipelines.source.model import Source
 from pipelines.source.recipe import digest
 from pipelines.source.templates import params_in

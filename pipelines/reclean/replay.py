@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pipelines.clean import Batch
-from pipelines.groups import GROUP_ROWS, weight
-from pipelines.page import Page
+from pipelines.batches.cleaner import Batch
+from pipelines.pages.page import Page
 from pipelines.position.model import Update
 from pipelines.reclean.frozen import TINY_PAGE, Frozen
 from pipelines.reclean.pages import LoggedPages
 from pipelines.rules.applying import BY_RULE
-from pipelines.run import Run
+from pipelines.runs.groups import GROUP_ROWS, weight
+from pipelines.runs.run import Run
+from pipelines.runs.writer import MOST_WAITING_ROWS
 from pipelines.source.model import Source
 from pipelines.store.reclean.fetch_log import Fate, Fetch
-from pipelines.writer import MOST_WAITING_ROWS
 
 # Storing a group takes about as long as reading this many rows, and opening a page as reading that many.
 _GROUP_COST = 5_000

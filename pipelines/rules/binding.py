@@ -41,7 +41,7 @@ def bound(file: SourceFile, database: "Address") -> SourceFile:
     if mistakes := [*_unit_mistakes(file, rule_set), *_forbidden(file, rule_set)]:
         raise SourceError("\n".join(mistakes))
     # This needs the extra, whose absence `load_rules` has reported.
-    from cleaning.rules.engine import Engine
+    from cleaning.rules.running.engine import Engine
 
     schema = pl.Schema({name: DTYPES[column.type] for name, column in source.columns.items()})
     chain = sound_chain(rule_set, schema)

@@ -7,9 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, mod
 
 from cleaning.fixes import fix_chain
 from cleaning.rules import model
-from cleaning.rules.expression import Constant, Expression
+from cleaning.rules.expressions.expression import Constant, Expression
+from cleaning.rules.expressions.sql import parse
 from cleaning.rules.model import LAYERS, Layer
-from cleaning.rules.sql import parse
 from pipelines.rules.use import Uses
 from pipelines.source.column import FixStep
 from pipelines.source.values import Section, Texts, listed, one_of, wrong

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from cleaning.rules.expression import Call, Column, Expression
+from cleaning.rules.expressions.expression import Call, Column, Expression
 from cleaning.rules.model import Check, Rule
 
 

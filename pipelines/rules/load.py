@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from cleaning.rules.model import LAYERS, Layer, Rule
 from pipelines.errors import GleaneryError, SourceError, suggest
-from pipelines.outputs import real_path
-from pipelines.report import some_of
+from pipelines.local_files.outputs import real_path
 from pipelines.rules.fitting import fitted
 from pipelines.rules.rule_set import PackColumn, RuleSet, TableRef
 from pipelines.rules.use import PACKS, Use, pack_names
+from pipelines.runs.report import some_of
 
 if TYPE_CHECKING:
     from pipelines.rules.file_model import Entry

@@ -12,7 +12,7 @@ from cleaning.rules.drawing.pnml_import import LARGEST, from_pnml
 from cleaning.rules.errors import RuleError
 from cleaning.rules.model import Lookup
 from pipelines.errors import SourceError
-from pipelines.outputs import real_path
+from pipelines.local_files.outputs import real_path
 from pipelines.rules.rule_set import RuleSet
 from pipelines.source.values import listed
 from pipelines.source.yaml_file import Place, YamlFile

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cleaning.rules.model import Repeat, Rule
 
 if TYPE_CHECKING:
-    from cleaning.rules.engine import Engine
+    from cleaning.rules.running.engine import Engine
     from pipelines.source.model import Source
 
 

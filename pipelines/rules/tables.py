@@ -35,7 +35,7 @@ def _read(name: str, ref: TableRef, database: "Address | None") -> pl.DataFrame:
         return _from_file(name.removesuffix(f"/{ref.table}") if ref.table else name, ref.file, ref)
     if database is None:
         raise GleaneryError(f'the table "{ref.table}" needs a database. Name it with --db.')
-    from pipelines.store.lookup_tables import lookup_table  # slow to import
+    from pipelines.store.rows.lookup_tables import lookup_table  # slow to import
 
     with lookup_table(database, ref.table or "") as table:
         _require_columns(name, ref, table.schema)

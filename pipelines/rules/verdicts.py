@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import polars as pl
 
+from cleaning.rules.chains.findings import Finding, Verdict
 from cleaning.rules.errors import RuleError
-from cleaning.rules.findings import Finding, Verdict
 from cleaning.rules.model import Chain
 from pipelines.errors import SourceError
 from pipelines.rules.rule_set import RuleSet
@@ -22,8 +22,8 @@ def as_source_error() -> Iterator[None]:
 
 
 def verdict_on(rule_set: RuleSet, schema: pl.Schema | None) -> Verdict:
-    from cleaning.rules.slips import slips  # slow to import
-    from cleaning.rules.soundness import judge  # needs the extra
+    from cleaning.rules.chains.slips import slips  # slow to import
+    from cleaning.rules.chains.soundness import judge  # needs the extra
 
     with as_source_error():
         verdict = judge(rule_set.rules, schema, rule_set.off)

@@ -9,9 +9,9 @@ from pydantic import Field, PlainValidator, PositiveInt, model_validator
 
 from cleaning.cells import clean_column
 from pipelines.errors import suggest
+from pipelines.source.typed_words import cell_of
 from pipelines.source.values import Section, listed, wrong
 from pipelines.source.yaml_file import Place, is_null
-from pipelines.typed_words import cell_of
 
 if TYPE_CHECKING:
     from pipelines.source.model import Source

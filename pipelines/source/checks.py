@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from cleaning.dedup.records.options import Options
 from pipelines.errors import suggest
-from pipelines.formats.selectors import check_css, check_selector
+from pipelines.formats.pages.selectors import check_css, check_selector
 from pipelines.source.balance import balance_mistakes
 from pipelines.source.broker import broker_mistakes, capture_hint, listening_mistakes, scheme_hint
 from pipelines.source.model import Source

@@ -9,7 +9,7 @@ from pipelines.source.values import listed
 from pipelines.source.yaml_file import Mistake, Place, is_null
 
 if TYPE_CHECKING:
-    from pipelines.dictionary import Dictionary
+    from pipelines.local_files.dictionary import Dictionary
 
 
 def with_named_files(data: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -75,7 +75,7 @@ class _Reading:
         return keys | {"fix": fixes}
 
     def _labels(self, file: str, names: list[str]) -> dict[str, str]:
-        from pipelines.dictionary import load_dictionary  # slow to import
+        from pipelines.local_files.dictionary import load_dictionary  # slow to import
 
         if file not in self._dictionaries:
             self._dictionaries[file] = load_dictionary(self._folder / file)

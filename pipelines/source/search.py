@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from pipelines.errors import suggest
-from pipelines.formats.selectors import check_css
+from pipelines.formats.pages.selectors import check_css
 from pipelines.source.templates import secrets_in
 from pipelines.source.values import Section, Texts, one_of
 from pipelines.source.yaml_file import Place

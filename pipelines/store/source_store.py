@@ -9,40 +9,40 @@ from typing import TYPE_CHECKING
 import polars as pl
 from sqlalchemy import Connection
 
-from pipelines.clean import Batch
+from pipelines.batches.cleaner import Batch
 from pipelines.errors import GleaneryError, StoreError
 from pipelines.position.model import Update
 from pipelines.position.searching import SavedSearch
-from pipelines.report import Counts
+from pipelines.runs.report import Counts
 from pipelines.source.model import Source
 from pipelines.source.yaml_file import Place
 from pipelines.store import schema
 from pipelines.store.address import Address
+from pipelines.store.bookkeeping.known_pages import KnownPages, forget_known_pages
+from pipelines.store.bookkeeping.layout import MIXED, Layout, describe_columns
+from pipelines.store.bookkeeping.ledger import NEAR_DUPLICATE, Ledger, raw_page
+from pipelines.store.bookkeeping.linked_files import files_owed, record_files
+from pipelines.store.bookkeeping.listeners import Seat
+from pipelines.store.bookkeeping.positions import forget_positions, load_positions, save_positions
+from pipelines.store.bookkeeping.searches import forget_lost_rows, load_search, save_search
 from pipelines.store.database import Database, Deadlock
+from pipelines.store.dedup.sort_index import SortIndex
 from pipelines.store.dialects import dialect_of
-from pipelines.store.followers import Followers
-from pipelines.store.keyed_table import KeyedTable
-from pipelines.store.known_pages import KnownPages, forget_known_pages
-from pipelines.store.layout import MIXED, Layout, describe_columns
-from pipelines.store.ledger import NEAR_DUPLICATE, Ledger, raw_page
-from pipelines.store.linked_files import files_owed, record_files
-from pipelines.store.listeners import Seat
-from pipelines.store.merger import Merger
-from pipelines.store.positions import forget_positions, load_positions, save_positions
-from pipelines.store.postgres_views import views_set_aside
 from pipelines.store.quality.flagger import Flagger
 from pipelines.store.quality.good_view import GoodView
-from pipelines.store.rows_table import RowsTable, held_table
-from pipelines.store.searches import forget_lost_rows, load_search, save_search
+from pipelines.store.rows.followers import Followers
+from pipelines.store.rows.keyed_table import KeyedTable
+from pipelines.store.rows.merger import Merger
+from pipelines.store.rows.postgres_views import views_set_aside
+from pipelines.store.rows.rows_table import RowsTable, held_table
+from pipelines.store.rows.table_swap import finish_swap
+from pipelines.store.rows.top_ups import has_logged_top_ups
 from pipelines.store.seats import Seating
-from pipelines.store.sort_index import SortIndex
-from pipelines.store.table_swap import finish_swap
-from pipelines.store.top_ups import has_logged_top_ups
 
 if TYPE_CHECKING:
-    from pipelines.reviewing import Reviewing
-    from pipelines.store.matches import Matches
-    from pipelines.store.near_duplicates import NearDuplicates
+    from pipelines.runs.reviewing import Reviewing
+    from pipelines.store.dedup.matches import Matches
+    from pipelines.store.dedup.near_duplicates import NearDuplicates
 
 _DEADLOCKS_BORNE = 5
 
@@ -306,11 +306,11 @@ class SourceStore:
     def _start_dedup(self, source: Source, layout: Layout) -> "NearDuplicates | Matches":
         """These import numpy and more, which other sources do without."""
         if self._table.time:
-            from pipelines.store import near_duplicates
+            from pipelines.store.dedup import near_duplicates
 
             self._readings = near_duplicates.NearDuplicates(source, self._table, self._ledger, layout)
             return self._readings
-        from pipelines.store import matches
+        from pipelines.store.dedup import matches
 
         self._matches = matches.Matches(source, self._table, self._ledger, layout)
         return self._matches

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cleaning.cells import CleanColumn, clean_column
-from pipelines.page import Page, TextRows, typed_column, zone_column
-from pipelines.reader import Reader
+from pipelines.pages.page import Page, TextRows, typed_column, zone_column
+from pipelines.pages.reader import Reader
 from pipelines.source.model import Source
-from pipelines.store.audit_log import AuditLog, Record
+from pipelines.store.bookkeeping.audit_log import AuditLog, Record
 from pipelines.story.wanted import Wanted
 
 _CHANGED = "the source file has changed, and no longer finds this row in its page"

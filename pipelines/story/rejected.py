@@ -2,7 +2,7 @@
 
 import json
 
-from pipelines.store.audit_log import AuditLog, Record
+from pipelines.store.bookkeeping.audit_log import AuditLog, Record
 from pipelines.story.pages import Pages
 from pipelines.story.wanted import Wanted
 

@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from cleaning.dedup.parts import PARTS
-from pipelines.store.audit_log import AuditLog, Record
-from pipelines.store.ledger import NEAR_DUPLICATE, as_json
-from pipelines.store.stored_table import StoredTable
+from pipelines.store.bookkeeping.audit_log import AuditLog, Record
+from pipelines.store.bookkeeping.ledger import NEAR_DUPLICATE, as_json
+from pipelines.store.rows.stored_table import StoredTable
 from pipelines.story.pages import Pages, Sighting
 
 # Two rows that disagree under one key revise each other in every run.

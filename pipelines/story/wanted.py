@@ -10,9 +10,9 @@ import polars as pl
 from cleaning.cells import clean_column
 from pipelines.errors import GleaneryError
 from pipelines.source.model import Source
-from pipelines.store.rows_table import ROW_DIGEST
-from pipelines.store.stored_table import Choice, StoredTable
-from pipelines.typed_words import cell_of, required_cell
+from pipelines.source.typed_words import cell_of, required_cell
+from pipelines.store.rows.rows_table import ROW_DIGEST
+from pipelines.store.rows.stored_table import Choice, StoredTable
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from kit import needs
 from kit.site import Reply
 
 from pipelines.drafting.survey import Survey
-from pipelines.page import Page
+from pipelines.pages.page import Page
 
 ROWS = [{"device": "a", "time": f"2024-01-01T00:{at:02}Z", "v": at} for at in range(7)]
 SECRET = "s3cr3t-0123456789abcdef"

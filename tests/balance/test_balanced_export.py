@@ -14,10 +14,10 @@ from kit.harvest import Harvest
 from typer.testing import CliRunner
 
 from gleanery.cli import app
-from gleanery.sampling import Urn
+from gleanery.stored.balanced_sample import Urn
 from pipelines.errors import GleaneryError
-from pipelines.page import Page
-from pipelines.store.classes import ClassCount
+from pipelines.pages.page import Page
+from pipelines.store.rows.classes import ClassCount
 
 
 def page(rows, **changes):

@@ -8,7 +8,7 @@ import pytest
 from balance_kit import TOP_UP, Plant, classes, crawl, describe, readings
 from kit.site import SILENCE, Reply
 
-from pipelines.page import Page
+from pipelines.pages.page import Page
 
 
 @pytest.fixture

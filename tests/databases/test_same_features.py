@@ -10,8 +10,8 @@ from databases_kit import READINGS, readings
 from kit import databases
 from kit.harvest import Harvest
 
-from pipelines.page import Page
-from pipelines.store import matches, pictures
+from pipelines.pages.page import Page
+from pipelines.store.dedup import matches, pictures
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("matching", "media")]
 from matching_kit import page, shops

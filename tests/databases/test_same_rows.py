@@ -12,9 +12,9 @@ from databases_kit import READINGS, readings
 from cleaning.columns import TIME
 from pipelines.errors import SourceError, StoreError
 from pipelines.store import bulk
+from pipelines.store.bookkeeping.ledger import raw_page
 from pipelines.store.database import Database
-from pipelines.store.keyed_table import KeyedTable
-from pipelines.store.ledger import raw_page
+from pipelines.store.rows.keyed_table import KeyedTable
 
 TEXTS = [
     *("a", "A", "a ", "a  ", " a", "á", "a\u0301", "ä", "ae", "ß", "ss", "😀", "😁", "1", "01", "1.0", "a\t"),

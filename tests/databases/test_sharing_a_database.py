@@ -10,8 +10,8 @@ from kit import databases
 from kit.harvest import Harvest
 
 from pipelines.errors import SourceBusy, StoreError
+from pipelines.store.bookkeeping.ledger import Ledger, raw_page
 from pipelines.store.database import Database
-from pipelines.store.ledger import Ledger, raw_page
 
 on_servers = pytest.mark.parametrize("any_harvest", databases.SERVERS, indirect=True)
 

@@ -8,7 +8,7 @@ import pytest
 from doors_kit import clusters, lines, people
 
 from pipelines.errors import GleaneryError
-from pipelines.pair_files import read_pins, write_review
+from pipelines.local_files.pair_files import read_pins, write_review
 
 
 def test_pins_beat_the_scores_and_an_unknown_row_is_reported(dedup):

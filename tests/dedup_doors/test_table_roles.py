@@ -10,7 +10,7 @@ from doors_kit import PEOPLE, people
 from kit.needs import public_data
 
 from cleaning.dedup.roles import looks_like_readings, row_id_columns
-from gleanery.dedup_table.columns import flattened, named
+from gleanery.matching.columns import flattened, named
 from pipelines.formats.readers.model import Hints
 from pipelines.formats.whole_table import read_whole
 

@@ -8,8 +8,8 @@ from kit.site import RESET, SILENCE, Reply
 from retry_kit import Case, side_by_side
 from scrapy.http import Response
 
-from crawler.retry.asked_wait import asked_wait
-from crawler.retry.limits import Limits
+from crawler.downloads.retry.asked_wait import asked_wait
+from crawler.downloads.retry.limits import Limits
 
 NOON = "Sun, 06 Nov 1994 12:00:00 GMT"
 NOON_IN_SECONDS = 784123200

@@ -322,6 +322,6 @@ def test_a_page_gives_its_tables_without_their_frames():
 
 
 def test_huge_spans_in_a_page_are_refused(monkeypatch):
-    monkeypatch.setattr("pipelines.formats.html_tables.MAX_CELLS", 5000)
+    monkeypatch.setattr("pipelines.formats.pages.html_tables.MAX_CELLS", 5000)
     with pytest.raises(BadFile, match="5,000 cells"):
         read_all("<html><table><tr><td colspan=1000 rowspan=0>a" + "<tr><td>b" * 9)

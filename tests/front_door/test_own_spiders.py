@@ -63,12 +63,12 @@ def test_the_add_on_stores_items_and_runs_source_files_whatever_the_project_is_c
 
 def test_a_module_that_hides_one_of_ours_is_named(harvest):
     make_project(harvest, "crawler", "crawler.pipelines")
-    harvest.write("crawler/login.py", "")
+    harvest.write("crawler/spider.py", "")
     harvest.source("a", "files: x\ncolumns: [n]")
-    assert "crawler/login.py hides a module" in harvest.crawl("a", exits=2).stderr
+    assert "crawler/spider.py hides a module" in harvest.crawl("a", exits=2).stderr
     harvest.write("pipelines/__init__.py", "")
-    harvest.write("pipelines/clean.py", "")
-    assert "pipelines/clean.py hides a module" in harvest.crawl("own", exits=2).stderr
+    harvest.write("pipelines/text.py", "")
+    assert "pipelines/text.py hides a module" in harvest.crawl("own", exits=2).stderr
 
 
 def test_preview_leaves_the_projects_feeds_alone(harvest):

@@ -15,13 +15,13 @@ from pydantic import TypeAdapter
 from crawler.passes import itinerary
 from crawler.passes.orders import Backfill, Orders
 from crawler.passes.origin import Address
-from pipelines.clean import Batch
-from pipelines.page import Page
+from pipelines.batches.cleaner import Batch
+from pipelines.pages.page import Page
 from pipelines.position.marks import WindowEnd
 from pipelines.position.model import Position, Standing
 from pipelines.position.progress import Progress
 from pipelines.position.tally import Tally
-from pipelines.report import Remarks
+from pipelines.runs.report import Remarks
 from pipelines.source.model import Source
 
 FIRST, HOUR = datetime(2024, 1, 1), timedelta(hours=1)

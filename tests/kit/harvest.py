@@ -6,9 +6,9 @@ from textwrap import dedent
 
 from gleanery.new_folder import make_folder
 from kit import databases, processes
-from pipelines.page import Page
-from pipelines.reader import Reader
-from pipelines.run import Run
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
+from pipelines.runs.run import Run
 from pipelines.source.folder import Folder
 from pipelines.store.address import database_address
 

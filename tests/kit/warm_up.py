@@ -23,7 +23,7 @@ LIBRARIES = """
 IF_INSTALLED = ["alembic.command", "psycopg", "pymysql"]
 SCRAPY_COMPONENTS = ["DOWNLOADER_MIDDLEWARES_BASE", "SPIDER_MIDDLEWARES_BASE", "EXTENSIONS_BASE"]
 # These act when they are imported, or are not modules to import at all.
-NOT_AHEAD = ("__main__", "gleanery.settings", "gleanery.child_main", ".migrations.")
+NOT_AHEAD = ("__main__", "gleanery.settings", "gleanery.crawls.child_main", ".migrations.")
 
 
 def warm_up():

@@ -8,7 +8,7 @@ import pytest
 from matching_kit import groups_of, page, shops
 
 from pipelines.errors import SourceError
-from pipelines.store.matches import Work
+from pipelines.store.dedup.matches import Work
 
 SOURCE = """
 files: drop/*.json
@@ -122,7 +122,7 @@ def test_the_next_run_matches_what_a_stopped_one_left(harvest, monkeypatch):
     rows = shops(100)
     harvest.write("drop/a.json", page(rows))
     # The run dies once its rows are stored, as it starts to match them.
-    dying = "import os, pipelines.store.matches as m; m.Work.decide = lambda _: os._exit(9)"
+    dying = "import os, pipelines.store.dedup.matches as m; m.Work.decide = lambda _: os._exit(9)"
     harvest.command(
         "python", "-c", f"{dying}; from scrapy.cmdline import execute; execute()", "crawl", "shops", exits=9
     )

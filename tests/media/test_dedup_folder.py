@@ -7,7 +7,7 @@ import sys
 import pytest
 from media_kit import contents, encoded, fill, film, picture, write_clip
 
-from gleanery.dedup_folder import dedup_folder
+from gleanery.matching.folder import dedup_folder
 from pipelines.errors import GleaneryError
 
 A, B = encoded(picture(1)), encoded(picture(2), "JPEG", quality=90)

@@ -3,8 +3,8 @@
 import polars as pl
 from media_kit import encoded, film, picture, write_clip
 
-from pipelines.store import pictures
 from pipelines.store.database import Database
+from pipelines.store.dedup import pictures
 
 SOURCE = """
 url: {url}/list

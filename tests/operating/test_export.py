@@ -14,12 +14,12 @@ import pytest
 from openpyxl.utils.escape import unescape
 from operating_kit import ROOF, page, readings
 
-from gleanery.export import Filters, export
-from gleanery.reading_table import reading_table
+from gleanery.stored.export import Filters, export
+from gleanery.stored.reading_table import reading_table
 from pipelines.errors import GleaneryError
 from pipelines.formats.writers import workbook
 from pipelines.formats.writers.files import write_frames
-from pipelines.store import stored_table
+from pipelines.store.rows import stored_table
 
 NOON = datetime(2025, 3, 1, 12)
 ODD = """

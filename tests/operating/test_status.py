@@ -12,7 +12,7 @@ import pytest
 from kit.site import Reply
 from operating_kit import DAY, HOUR, MINUTE, ROOF, ago, page, readings
 
-from gleanery.status import judge
+from gleanery.stored.status import judge
 from pipelines.health import model, series
 from pipelines.health.schedule import lapsed_schedule
 

@@ -7,7 +7,7 @@ import pytest
 from kit.needs import public_data
 from presets_kit import crawl, moment
 
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.source.folder import Folder
 
 DAY_FIRST, MONTH_FIRST = "%d/%m/%y %I:%M:%S %p", "%m/%d/%y %I:%M:%S %p"

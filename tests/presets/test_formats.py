@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 from presets_kit import write_source
 
-from pipelines.page import Page
+from pipelines.pages.page import Page
 
 NUMBER = {"type": "float"}
 

@@ -7,7 +7,7 @@ import pytest
 from presets_kit import write_source
 
 from pipelines.errors import SourceError
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.presets import catalogue, fitting_preset, with_preset
 from pipelines.source.folder import Folder
 

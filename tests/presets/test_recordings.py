@@ -8,7 +8,7 @@ from kit.needs import public_data
 from presets_kit import crawl, write_source
 
 from pipelines.formats.unpack import unpack
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.presets import fitting_preset, with_preset
 from pipelines.source.folder import Folder
 from pipelines.source.recipe import page_recipe

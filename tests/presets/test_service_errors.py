@@ -7,7 +7,7 @@ from kit.needs import public_data
 from kit.site import Reply
 from presets_kit import crawl, point_at
 
-from pipelines.page import Page
+from pipelines.pages.page import Page
 from pipelines.presets import fitting_preset
 
 THINGSPEAK = ("thingspeak", {"channel": 9}, "/channels/9/feeds.json")

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from kit.effort import rounds
 from kit.harvest import Harvest
 
-from pipelines.store.raw_pages import zstd
+from pipelines.store.bookkeeping.raw_pages import zstd
 
 START = datetime(2026, 3, 1)
 SOURCE = """

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from kit.needs import public_data
 
-from pipelines.page import Page
+from pipelines.pages.page import Page
 
 SOURCES = Path(__file__).with_name("sources")
 DISCHARGE = "iif(parameter = '00060', value, NULL)"

@@ -7,8 +7,8 @@ import pytest
 from quality_kit import DAY, calm, flags, page, rows_of, source
 
 import gleanery
-from gleanery import flagging
-from gleanery.filters import Filters
+from gleanery.stored import flagging
+from gleanery.stored.filters import Filters
 from pipelines.errors import GleaneryError
 from pipelines.store.database import Database
 

@@ -9,8 +9,8 @@ from kit.harvest import Harvest
 from quality_kit import START
 
 import gleanery
-from gleanery.filters import Filters
-from gleanery.flagging import flag
+from gleanery.stored.filters import Filters
+from gleanery.stored.flagging import flag
 
 COLUMNS = """
 url: http://example.org/data

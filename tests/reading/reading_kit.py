@@ -2,9 +2,9 @@
 
 from textwrap import dedent
 
-from pipelines.page import Page
-from pipelines.preview import preview_of
-from pipelines.reader import Reader
+from pipelines.items.preview import preview_of
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
 from pipelines.source.folder import Folder
 
 

@@ -17,7 +17,7 @@ from gleanery.adding.command import add_source
 from gleanery.adding.samples import Origin
 from pipelines.errors import PageError, SourceError
 from pipelines.formats.expansion import Growth
-from pipelines.formats.hiding import without_secrets
+from pipelines.formats.pages.hiding import without_secrets
 from pipelines.formats.readers import model
 from pipelines.formats.unpack import measure, unpack
 from pipelines.source.recipe import page_recipe

@@ -5,10 +5,11 @@ import gzip
 import pytest
 from reading_kit import load, preview, read
 
-from pipelines.formats import html_tables, unpack
+from pipelines.formats import unpack
 from pipelines.formats.expansion import measured
-from pipelines.page import Page
-from pipelines.reader import Reader
+from pipelines.formats.pages import html_tables
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
 
 ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
 PAGES = {

@@ -4,9 +4,9 @@ import json
 from datetime import datetime
 
 import gleanery
-from pipelines.page import Page
-from pipelines.reader import Reader
-from pipelines.run import Run
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
+from pipelines.runs.run import Run
 from pipelines.source.folder import Folder
 
 SOURCE = """

@@ -9,10 +9,10 @@ from kit.site import Reply
 from reclean_kit import SOURCE, everything, page, prune, readings, reclean, run
 
 import gleanery
-from pipelines.page import utc_now
-from pipelines.run import Run
+from pipelines.pages.page import utc_now
+from pipelines.runs.run import Run
 from pipelines.source.folder import Folder
-from pipelines.store import pruning
+from pipelines.store.bookkeeping import pruning
 
 ORPHANS = (
     "SELECT f.id FROM gleanery_fetches AS f LEFT JOIN gleanery_pages AS p ON p.hash = f.hash"

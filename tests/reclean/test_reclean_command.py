@@ -7,7 +7,7 @@ from kit.site import Reply
 from PIL import Image
 from reclean_kit import SOURCE, everything, readings, reclean, run, story, table, tally
 
-from pipelines.run import Run
+from pipelines.runs.run import Run
 from pipelines.source.folder import Folder
 
 QUICK = "settings: {RETRY_TIMES: 0, ROBOTSTXT_OBEY: false}\n"

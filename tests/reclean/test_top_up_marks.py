@@ -9,9 +9,9 @@ from kit.effort import rounds
 from kit.harvest import Harvest
 from reclean_kit import FETCHED, SOURCE, page, prune, readings, reclean, run
 
-from pipelines.page import Page, utc_now
-from pipelines.reader import Reader
-from pipelines.run import Run
+from pipelines.pages.page import Page, utc_now
+from pipelines.pages.reader import Reader
+from pipelines.runs.run import Run
 from pipelines.source.folder import Folder
 
 BALANCE = "balance: {by: temp}\n"

@@ -7,9 +7,9 @@ from kit import databases
 from kit.harvest import Harvest
 from report_kit import ROOF, Report, csv_of, milliseconds, minute, wave
 
-from gleanery.filters import Filters
-from gleanery.flagging import flag
-from pipelines.page import Page
+from gleanery.stored.filters import Filters
+from gleanery.stored.flagging import flag
+from pipelines.pages.page import Page
 
 DIRTY = """
 files: roof.csv

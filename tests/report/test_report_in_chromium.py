@@ -10,8 +10,8 @@ from selenium.webdriver import ActionChains, Chrome, ChromeOptions, ChromeServic
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-from gleanery.filters import Filters
-from gleanery.flagging import flag
+from gleanery.stored.filters import Filters
+from gleanery.stored.flagging import flag
 
 CHECKED = ROOF.replace("type: float", "type: float, quality: [spike]")
 CHART = "const chart = Chart.getChart(document.querySelector('canvas'));"

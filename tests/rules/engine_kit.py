@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from cleaning.rules.engine import Engine
+from cleaning.rules.expressions.sql import parse
 from cleaning.rules.model import Chain, Check, Rule, Set
-from cleaning.rules.sql import parse
+from cleaning.rules.running.engine import Engine
 
 
 def setting(id="r", when=None, **values):

@@ -8,8 +8,8 @@ from engine_kit import checking, flags, run, setting
 from polars.testing import assert_frame_equal
 
 from cleaning.fixes import fix_chain, regex_fix, translation
+from cleaning.rules.expressions.sql import parse
 from cleaning.rules.model import Chain, Lookup, Mend, Reject, Repeat, Rule
-from cleaning.rules.sql import parse
 
 
 def loop(*body, condition=None, at_most=3, **chain):

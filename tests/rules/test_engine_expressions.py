@@ -8,7 +8,7 @@ import pytest
 from engine_kit import checking, flags, run, setting, values
 
 from cleaning.rules.errors import RuleError
-from cleaning.rules.signatures import FUNCTIONS
+from cleaning.rules.expressions.signatures import FUNCTIONS
 
 NUMBERS = ["0", "1", "-1", "2", "2.5", "-0.25", "8", None]
 TEXTS = ["", "a", "ab", "Ab", "b%", " a ", "温度", None]

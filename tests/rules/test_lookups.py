@@ -8,8 +8,8 @@ import pytest
 from engine_kit import flags, run, setting
 
 from cleaning.rules.errors import RuleError
-from cleaning.rules.key_index import KeyIndex
 from cleaning.rules.model import Lookup, Period, Rule
+from cleaning.rules.running.key_index import KeyIndex
 
 SITES = {"id": ["a", "b", "c", "a", None], "site": ["roof", "52.50", None, "roof", "nowhere"]}
 

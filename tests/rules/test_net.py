@@ -6,9 +6,9 @@ from random import Random
 from kit.effort import rounds
 
 from benchmarks.rules.rule_sets import rule
-from cleaning.rules.net import Net, net_of, net_of_links, starved
-from cleaning.rules.ordering import Order
-from cleaning.rules.soundness import judge
+from cleaning.rules.chains.net import Net, net_of, net_of_links, starved
+from cleaning.rules.chains.ordering import Order
+from cleaning.rules.chains.soundness import judge
 
 
 def moves(net):

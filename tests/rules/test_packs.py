@@ -11,9 +11,9 @@ import yaml
 from kit.needs import public_data
 
 from cleaning.units import are_one_unit
-from pipelines.page import Page
-from pipelines.preview import preview_of
-from pipelines.reader import Reader
+from pipelines.items.preview import preview_of
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
 from pipelines.rules.use import PACKS, pack_names
 from pipelines.source.folder import Folder
 

@@ -8,10 +8,10 @@ import polars as pl
 from kit.effort import rounds
 
 from benchmarks.rules.rule_sets import rule
-from cleaning.rules.engine import Engine
+from cleaning.rules.chains.ordering import Order
+from cleaning.rules.chains.soundness import judge
 from cleaning.rules.model import Chain
-from cleaning.rules.ordering import Order
-from cleaning.rules.soundness import judge
+from cleaning.rules.running.engine import Engine
 
 NUMBERS = [None, "n/a", "-2.5", "-1", "0", "0.5", "1", "1.0", "2", "3"]
 TEXTS = [None, "", "a", "ab", "Ab", "ba", "b_", "1"]

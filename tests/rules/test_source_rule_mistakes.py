@@ -65,7 +65,7 @@ def test_only_cleaning_under_rules_imports_their_libraries(harvest):
     harvest.source("t", "files: drop\ncolumns: [device]")
     script = """if True:
         import sys
-        from pipelines.run import Run
+        from pipelines.runs.run import Run
         from pipelines.source.folder import Folder
         folder = Folder.around()
         folder.load("s")

@@ -10,7 +10,7 @@ import pytest
 from pipelines.errors import SourceError
 from pipelines.rules.rule_set import TableRef
 from pipelines.rules.tables import read_tables
-from pipelines.store.plain_table import write_table
+from pipelines.store.rows.plain_table import write_table
 
 
 def read(database=None, columns=("id", "gain"), **keys):

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 
 from cleaning.rules.errors import RuleError
-from cleaning.rules.expression import Call, Column, Constant, columns_in
-from cleaning.rules.sql import parse
+from cleaning.rules.expressions.expression import Call, Column, Constant, columns_in
+from cleaning.rules.expressions.sql import parse
 
 
 def test_names_keep_their_case_and_script():

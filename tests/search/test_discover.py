@@ -10,7 +10,7 @@ from kit.in_process import save
 from kit.site import Reply
 
 from crawler.search.discovery.links import links_in
-from pipelines.formats.html_tree import parse
+from pipelines.formats.pages.html_tree import parse
 
 STATIONS = pl.DataFrame(
     {

@@ -4,14 +4,14 @@ from urllib.parse import urlencode
 
 import pytest
 
-from crawler.calls import Call
 from crawler.search.choosing import chosen_form
 from crawler.search.forms import forms_in, forms_of
 from crawler.search.model import Query
 from crawler.search.roles import roles_of
 from crawler.search.sending import call_for, can_write, pairs_of
+from crawler.walks.calls import Call
 from pipelines.errors import PageError, SourceError
-from pipelines.formats.html_tree import parse
+from pipelines.formats.pages.html_tree import parse
 from pipelines.source.folder import Folder
 from pipelines.source.load import checked
 from pipelines.source.search import Search

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from crawler.search.discovery.results import repeated_in, results_among
-from pipelines.page import Page
+from pipelines.pages.page import Page
 
 NAMES = ("Upper Mill", "Low Ford", "Kings Weir", "Ash Lock")
 MENU = "<table><tr><th>Day<th>Opens<tr><td>Mon<td>9:00<tr><td>Sat<td>10:00</table>"

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from pipelines.errors import GleaneryError, SourceBusy, SourceError
-from pipelines.run import Run
+from pipelines.runs.run import Run
 from pipelines.source.folder import Folder
 
 SOURCE = """

@@ -20,8 +20,8 @@ from crawler.brokers.base import Refused, Unreachable
 from crawler.brokers.mqtt_line import Line
 from pipelines.errors import StoreError
 from pipelines.health.source import judge_source
+from pipelines.store.bookkeeping.raw_pages import raw_page
 from pipelines.store.database import Database
-from pipelines.store.raw_pages import raw_page
 from pipelines.store.source_store import SourceStore
 
 GROUP = "broker: {group: plant}"

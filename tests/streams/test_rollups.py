@@ -10,14 +10,14 @@ from rollup_kit import assert_exact, page, reading, source, stored
 import gleanery
 from cleaning.stream.levels import Level
 from pipelines.errors import GleaneryError
-from pipelines.page import Page
-from pipelines.reader import Reader
-from pipelines.run import Run
+from pipelines.pages.page import Page
+from pipelines.pages.reader import Reader
+from pipelines.runs.run import Run
 from pipelines.source.folder import Folder
 from pipelines.store import bulk
 from pipelines.store.database import Deadlock
-from pipelines.store.merger import Merger
 from pipelines.store.rollups.upkeep import Upkeep
+from pipelines.store.rows.merger import Merger
 from pipelines.store.seats import Seating
 
 HOUR, DAY = 3600, 86400

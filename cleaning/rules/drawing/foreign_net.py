@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
+from cleaning.rules.chains.findings import listed
+from cleaning.rules.chains.net import Net
 from cleaning.rules.errors import RuleError
-from cleaning.rules.findings import listed
-from cleaning.rules.net import Net
 
 _MOST_TRANSITIONS = 2000
 _MOST_LINKS = 100_000

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from hashlib import sha256
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from cleaning.rules.chains.net import Net, net_of
 from cleaning.rules.drawing.wording import printable
 from cleaning.rules.model import Chain
-from cleaning.rules.net import Net, net_of
 
 TOOL = "gleanery"
 _GRAMMAR = "http://www.pnml.org/version-2009/grammar/"

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from cleaning.rules.chains.net import Net
 from cleaning.rules.drawing.foreign_net import stand_ins
 from cleaning.rules.drawing.pnml import TOOL, digest_of
 from cleaning.rules.drawing.wording import clipped, printable
 from cleaning.rules.errors import RuleError
-from cleaning.rules.net import Net
 
 LARGEST = 20_000_000
 _MOST_ELEMENTS = 500_000

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from html import escape
 from math import ceil
 
+from cleaning.rules.chains.findings import listed
+from cleaning.rules.chains.net import choices
 from cleaning.rules.drawing.layout import Slot, laid_out
 from cleaning.rules.drawing.wording import clipped, printable, skips, verb_of, what_it_does, when_it_applies
-from cleaning.rules.findings import listed
 from cleaning.rules.model import Chain, Rule
-from cleaning.rules.net import choices
 
 COLOURS = {
     "check": "#1a7f37",

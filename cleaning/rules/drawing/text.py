@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cleaning.rules.chains.findings import listed
 from cleaning.rules.drawing.wording import (
     clipped,
     printable,
@@ -11,7 +12,6 @@ from cleaning.rules.drawing.wording import (
     when_it_applies,
     width_of,
 )
-from cleaning.rules.findings import listed
 from cleaning.rules.model import Chain
 
 _WIDTH = 100

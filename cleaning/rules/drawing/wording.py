@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from unicodedata import east_asian_width
 
-from cleaning.rules.expression import Call, Column, Constant, Expression
-from cleaning.rules.findings import listed
+from cleaning.rules.chains.findings import listed
+from cleaning.rules.expressions.expression import Call, Column, Constant, Expression
 from cleaning.rules.model import Chain, Check, Lookup, Mend, Reject, Repeat, Rule, Set
 
 _TIGHTNESS = {"or": 1, "and": 2, "+": 5, "-": 5, "||": 5, "*": 6, "/": 6, "%": 6}

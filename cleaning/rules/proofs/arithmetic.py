@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from cleaning.rules.expression import Constant
-from cleaning.rules.kinds import Term
+from cleaning.rules.expressions.expression import Constant
+from cleaning.rules.expressions.kinds import Term
 from cleaning.rules.proofs.formula import Cell, Value, negation, numeral
 
 _PLAIN = {

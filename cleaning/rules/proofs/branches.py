@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from cleaning.rules.findings import Finding, named
+from cleaning.rules.chains.findings import Finding, named
+from cleaning.rules.chains.names import height
 from cleaning.rules.model import Check, Rule
-from cleaning.rules.names import height
 from cleaning.rules.proofs.constants import constants_in
 from cleaning.rules.proofs.flow import Flow
 from cleaning.rules.proofs.formula import TRUE, Cell, Formula, Unknown, either, negation

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from cleaning.fixes import NAMED_FIXES
+from cleaning.rules.chains.findings import Finding, named
 from cleaning.rules.errors import RuleError
-from cleaning.rules.expression import Column, Constant
-from cleaning.rules.findings import Finding, named
+from cleaning.rules.expressions.expression import Column, Constant
 from cleaning.rules.model import Check, Lookup, Mend, Set
 from cleaning.rules.proofs.flow import Flow
 from cleaning.rules.proofs.formula import (

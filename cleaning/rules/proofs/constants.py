@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from cleaning.rules.expression import Constant
-from cleaning.rules.findings import Finding, named
+from cleaning.rules.chains.findings import Finding, named
+from cleaning.rules.expressions.expression import Constant
 from cleaning.rules.model import Check, Set
 from cleaning.rules.proofs.flow import Flow
 from cleaning.rules.proofs.formula import Cell, Formula, all_of

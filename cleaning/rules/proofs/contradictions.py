@@ -9,8 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from cleaning.rules.expression import Constant
-from cleaning.rules.findings import Finding, named
+from cleaning.rules.chains.findings import Finding, named
+from cleaning.rules.expressions.expression import Constant
 from cleaning.rules.model import Check
 from cleaning.rules.proofs.flow import PLAIN, Flow, expressions, uses_only
 from cleaning.rules.proofs.formula import (

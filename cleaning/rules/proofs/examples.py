@@ -7,8 +7,8 @@ from fractions import Fraction
 
 import polars as pl
 
-from cleaning.rules.findings import Row
-from cleaning.rules.kinds import Kind
+from cleaning.rules.chains.findings import Row
+from cleaning.rules.expressions.kinds import Kind
 from cleaning.rules.proofs.formula import Cell, Formula, Gap, Like, Literal, Reading, Unknown, both, negation
 from cleaning.rules.proofs.like import TooHardError, fits, text_for
 from cleaning.rules.proofs.solver import Questions, Solver

@@ -6,11 +6,12 @@ from decimal import Decimal
 from functools import partial
 from itertools import compress
 
+from cleaning.rules.chains.findings import named
+from cleaning.rules.chains.ordering import Bearings, Order
+from cleaning.rules.chains.reach import Pair
 from cleaning.rules.errors import RuleError
-from cleaning.rules.expression import Call, Column, Constant, columns_in
-from cleaning.rules.findings import named
+from cleaning.rules.expressions.expression import Call, Column, Constant, columns_in
 from cleaning.rules.model import Check, Lookup, Rule, Set
-from cleaning.rules.ordering import Bearings, Order
 from cleaning.rules.proofs.flow import Prover, conjuncts
 from cleaning.rules.proofs.formula import (
     TRUE,
@@ -27,7 +28,6 @@ from cleaning.rules.proofs.formula import (
 )
 from cleaning.rules.proofs.meaning import Meaning
 from cleaning.rules.proofs.solver import Questions
-from cleaning.rules.reach import Pair
 
 # After so many further questions, each rule gets one, and the pairs that it does not settle stay in doubt.
 _SPARE_QUESTIONS = 150

@@ -9,11 +9,11 @@ from functools import partial
 
 import polars as pl
 
-from cleaning.rules.expression import Call, Column, Constant, Expression, columns_in
-from cleaning.rules.findings import Row, named
-from cleaning.rules.kinds import Kind, Term, kinds_of, typed
+from cleaning.rules.chains.findings import Row, named
+from cleaning.rules.chains.ordering import Order
+from cleaning.rules.expressions.expression import Call, Column, Constant, Expression, columns_in
+from cleaning.rules.expressions.kinds import Kind, Term, kinds_of, typed
 from cleaning.rules.model import Check, Reject, Repeat, Rule, Set
-from cleaning.rules.ordering import Order
 from cleaning.rules.proofs.examples import example_of
 from cleaning.rules.proofs.formula import (
     SORTS,

@@ -9,7 +9,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import TypeVar
 
-from cleaning.rules.kinds import Kind
+from cleaning.rules.expressions.kinds import Kind
 from cleaning.rules.proofs.like import Pattern
 
 # A time is its seconds since 1970. Texts are only equal or not: z3's own strings are too slow.

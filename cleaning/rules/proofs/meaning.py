@@ -6,8 +6,8 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import reduce
 
-from cleaning.rules.expression import Call, Column, Constant
-from cleaning.rules.kinds import Kind, Term
+from cleaning.rules.expressions.expression import Call, Column, Constant
+from cleaning.rules.expressions.kinds import Kind, Term
 from cleaning.rules.proofs import arithmetic
 from cleaning.rules.proofs.formula import (
     SORTS,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
-from cleaning.rules.findings import Finding, named
+from cleaning.rules.chains.findings import Finding, named
 from cleaning.rules.model import Check, Reject, Repeat, Rule
 from cleaning.rules.proofs.flow import COMPARISONS, PLAIN, Flow, uses_only
 from cleaning.rules.proofs.formula import TRUE, Cell, Gap, Unknown, negation

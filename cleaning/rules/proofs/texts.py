@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import combinations
 
-from cleaning.rules.kinds import Kind
+from cleaning.rules.expressions.kinds import Kind
 from cleaning.rules.proofs.formula import Fact, Formula, Like, Literal, Reading, negation, numeral
 from cleaning.rules.proofs.like import clash, fits
 

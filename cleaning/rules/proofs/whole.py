@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from cleaning.rules.chains.findings import Finding, listed, named
+from cleaning.rules.chains.ordering import Order
 from cleaning.rules.errors import RuleError
-from cleaning.rules.findings import Finding, listed, named
 from cleaning.rules.model import Chain, Rule
-from cleaning.rules.ordering import Order
 from cleaning.rules.proofs.branches import dead_rules, overlaps, settle_branches
 from cleaning.rules.proofs.collisions import collisions
 from cleaning.rules.proofs.constants import failed_by_constants

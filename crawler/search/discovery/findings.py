@@ -8,7 +8,7 @@ from crawler.search.ranges import range_pairs
 from crawler.search.recognition.classifier import search_score
 from crawler.search.recognition.guard import like, purpose_of
 from crawler.search.recognition.wording import fields_of
-from pipelines.page import Page
+from pipelines.pages.page import Page
 
 Kind = Literal["database", "search", "other"]
 

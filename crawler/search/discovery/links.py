@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
-from crawler.origins import is_own
+from crawler.downloads.hosts import is_own
 from crawler.search.recognition.vocabulary import ACTS, PURPOSES, SEARCHES
 from crawler.search.recognition.wording import plain
-from pipelines.formats.html_tree import Element, text_of
+from pipelines.formats.pages.html_tree import Element, text_of
 from pipelines.source.checks import is_web_address
 
 _NO_PAGE = re.compile(

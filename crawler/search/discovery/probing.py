@@ -16,10 +16,10 @@ from crawler.search.roles import roles_of
 from pipelines.drafting.html_layouts import selector_of
 from pipelines.drafting.survey import Survey
 from pipelines.errors import PageError
-from pipelines.formats.bodies import Body
-from pipelines.formats.bundles import Choice, document_of
-from pipelines.formats.html_tree import select
-from pipelines.report import plural
+from pipelines.formats.pages.bodies import Body
+from pipelines.formats.pages.bundles import Choice, document_of
+from pipelines.formats.pages.html_tree import select
+from pipelines.runs.report import plural
 from pipelines.source.search import Search
 
 MOST_QUERIES = 8

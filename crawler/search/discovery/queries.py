@@ -10,7 +10,7 @@ from crawler.search.discovery.records import Records
 from crawler.search.discovery.visitor import Visited
 from crawler.search.model import Interface, Query
 from crawler.search.recognition.vocabulary import SEARCHES
-from pipelines.formats.html_tree import text_of
+from pipelines.formats.pages.html_tree import text_of
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from lxml import etree
 
 from pipelines.drafting.layout import Layout
-from pipelines.formats.html_tree import Element, is_unseen, text_of
+from pipelines.formats.pages.html_tree import Element, is_unseen, text_of
 
 _SAMPLE = 20
 _MOST_GROUPS = 200

@@ -9,9 +9,9 @@ from crawler.search.discovery.records import Column, Records, records_in, record
 from crawler.search.recognition.wording import plain
 from pipelines.drafting.survey import Survey
 from pipelines.errors import PageError
-from pipelines.formats.documents import format_of
-from pipelines.formats.html_tree import parse
-from pipelines.page import Page
+from pipelines.formats.pages.documents import format_of
+from pipelines.formats.pages.html_tree import parse
+from pipelines.pages.page import Page
 
 _ADDRESS = re.compile(r"(?i)(https?://|www\.|/)\S*|[\w.-]+\.[a-z]{2,}/\S*|.+ [›»>] .+")
 _DATE = re.compile(

@@ -9,20 +9,20 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from crawler.answers import refusal
 from crawler.browser.model import Filling
-from crawler.calls import Call, starts_of
-from crawler.download import cause_of, download
-from crawler.origins import is_own
-from crawler.politeness import Robots
+from crawler.downloads.answers import refusal
+from crawler.downloads.download import cause_of, download
+from crawler.downloads.hosts import is_own
+from crawler.downloads.politeness import Robots
 from crawler.search.discovery.links import absolute, is_safe
 from crawler.search.forms import Form, forms_of
 from crawler.search.roles import Values
 from crawler.search.sending import button_of, call_for
+from crawler.walks.calls import Call, starts_of
 from pipelines.errors import PageError
-from pipelines.formats.hiding import without_secrets
-from pipelines.formats.html_tree import Element, parse
-from pipelines.page import Page
+from pipelines.formats.pages.hiding import without_secrets
+from pipelines.formats.pages.html_tree import Element, parse
+from pipelines.pages.page import Page
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets
 from pipelines.text import decode, encoding_of
@@ -59,7 +59,7 @@ class Visitor:
         self._crawler, self._secrets, self._start = crawler, secrets, next(starts_of(source, secrets))
         self.renderer = None
         if source.uses_browser:
-            from crawler.rendering import Renderer
+            from crawler.browser.rendering import Renderer
 
             self.renderer = Renderer(crawler, source, secrets)
 

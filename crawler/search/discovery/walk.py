@@ -15,8 +15,8 @@ from crawler.search.discovery.visitor import Visited, Visitor
 from crawler.search.forms import Form
 from crawler.spider import SourceSpider
 from pipelines.errors import PageError
-from pipelines.item_pipeline import run_finished
-from pipelines.page import Page
+from pipelines.items.storing import run_finished
+from pipelines.pages.page import Page
 from pipelines.source.load import load_source
 
 MOST_PROBES = 20

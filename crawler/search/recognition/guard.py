@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.origins import is_own
+from crawler.downloads.hosts import is_own
 from crawler.search.forms import TYPED, Control, Form
 from crawler.search.recognition import vocabulary
 from crawler.search.recognition.vocabulary import CLEARS, PURPOSES, SEARCHES, SHOWS

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from crawler.search.forms import Control, Form
-from pipelines.formats.html_tree import text_of
+from pipelines.formats.pages.html_tree import text_of
 
 _LONGEST = 2000
 _LABEL_WORDS = 8

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from pipelines.store.quality.spans import Span, Spans, load_spans
-from pipelines.store.stored_table import StoredTable
+from pipelines.store.rows.stored_table import StoredTable
 
 _MOST = 2_000
 

@@ -6,8 +6,8 @@ import polars as pl
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from pipelines.store import bulk
+from pipelines.store.bookkeeping.ledger import NEAR_DUPLICATE
 from pipelines.store.dialects import dialect_of
-from pipelines.store.ledger import NEAR_DUPLICATE
 from pipelines.store.overview.excerpts import EXCERPT, beginning
 from pipelines.store.schema import fetches, removed
 

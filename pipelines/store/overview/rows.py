@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from pipelines.store import bulk, schema
 from pipelines.store.bulk import quoted
 from pipelines.store.overview.excerpts import beginning
-from pipelines.store.stored_table import Choice, StoredTable
+from pipelines.store.rows.stored_table import Choice, StoredTable
 
 # A longer text is no class, and is cut here.
 LONGEST_CLASS = 80

@@ -8,7 +8,7 @@ import polars as pl
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from cleaning.columns import TIME
-from pipelines.report import Counts
+from pipelines.runs.report import Counts
 from pipelines.store import bulk
 from pipelines.store.overview.excerpts import beginning
 from pipelines.store.schema import runs

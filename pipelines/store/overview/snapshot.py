@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from pipelines.store import bulk
+from pipelines.store.bookkeeping.run_log import RunLog
 from pipelines.store.bulk import quoted
 from pipelines.store.database import Database
 from pipelines.store.dialects import dialect_of
-from pipelines.store.run_log import RunLog
-from pipelines.store.stored_table import StoredTable
+from pipelines.store.rows.stored_table import StoredTable
 
 # A table that `reclean` rebuilds is lost to an older snapshot, so it has to wait.
 _KEEP_TABLE = {"postgresql": "LOCK TABLE {} IN ACCESS SHARE MODE", "mysql": "SELECT 1 FROM {} LIMIT 1"}

@@ -9,16 +9,16 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from pipelines.errors import GleaneryError
-from pipelines.page import utc_now
+from pipelines.pages.page import utc_now
+from pipelines.source.typed_words import word_of
 from pipelines.store.address import Address
+from pipelines.store.bookkeeping.ledger import begin_run
 from pipelines.store.database import Database
-from pipelines.store.ledger import begin_run
 from pipelines.store.quality.good_view import GoodView
 from pipelines.store.quality.spans import Span, Spans, load_spans
+from pipelines.store.rows.stored_table import Choice, StoredTable
+from pipelines.store.rows.table_swap import finish_swap
 from pipelines.store.schema import flagged, runs
-from pipelines.store.stored_table import Choice, StoredTable
-from pipelines.store.table_swap import finish_swap
-from pipelines.typed_words import word_of
 
 # Each span, and how many rows it covers. None is for one that no longer fits the table.
 Covered = list[tuple[Span, int | None]]

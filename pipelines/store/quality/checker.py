@@ -12,9 +12,9 @@ from cleaning.quality.reach import out_of_reach
 from cleaning.quality.readings import SERIES
 from cleaning.quality.verdicts import quality_flags
 from pipelines.source.quality_plan import Order
-from pipelines.store.keyed_table import KeyedTable
 from pipelines.store.quality.rewriting import set_flags
 from pipelines.store.quality.windows import Windows
+from pipelines.store.rows.keyed_table import KeyedTable
 
 # The rows whose flags may change, those that they depend on, and a few for repeats and empty cells.
 _FIRST_REACHES = 3

@@ -7,9 +7,9 @@ from sqlalchemy.exc import DBAPIError
 
 from pipelines.source.recipe import digest
 from pipelines.store import bulk
+from pipelines.store.bookkeeping.layout import Layout
 from pipelines.store.bulk import quoted
 from pipelines.store.dialects import dialect_of
-from pipelines.store.layout import Layout
 
 # Every database keeps a table's alias in the text of a view. It says whose the view is, and its version.
 _ALIAS = "gleanery_good_"

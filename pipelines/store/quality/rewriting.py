@@ -6,8 +6,8 @@ import polars as pl
 from sqlalchemy import Connection
 
 from pipelines.store.dialects import dialect_of
-from pipelines.store.keyed_table import KeyedTable
-from pipelines.store.stored_table import Choice, StoredTable
+from pipelines.store.rows.keyed_table import KeyedTable
+from pipelines.store.rows.stored_table import Choice, StoredTable
 
 
 def set_flags(connection: Connection, table: KeyedTable, rows: pl.DataFrame, run: int) -> None:

@@ -12,11 +12,11 @@ from sqlalchemy import Connection, select
 from cleaning.columns import DTYPES, Flag
 from cleaning.quality import text
 from pipelines.source.recipe import digest
-from pipelines.store.layout import Layout
+from pipelines.source.typed_words import cell_of, word_of
+from pipelines.store.bookkeeping.layout import Layout
 from pipelines.store.quality.rewriting import rewrite_flags
+from pipelines.store.rows.stored_table import Choice, StoredTable
 from pipelines.store.schema import flagged
-from pipelines.store.stored_table import Choice, StoredTable
-from pipelines.typed_words import cell_of, word_of
 
 
 @dataclass(frozen=True)

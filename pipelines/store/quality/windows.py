@@ -15,7 +15,7 @@ from pipelines.source.quality_plan import Order
 from pipelines.store import bulk
 from pipelines.store.bulk import quoted
 from pipelines.store.dialects import dialect_of
-from pipelines.store.keyed_table import KeyedTable
+from pipelines.store.rows.keyed_table import KeyedTable
 
 _PIECE_ROWS = 250
 _ROWS_AT_ONCE = 200_000

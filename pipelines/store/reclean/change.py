@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from pipelines.source.model import Source
 from pipelines.source.yaml_file import Place
-from pipelines.store.layout import Layout
-from pipelines.store.rows_table import RowsTable, held_table
+from pipelines.store.bookkeeping.layout import Layout
+from pipelines.store.rows.rows_table import RowsTable, held_table
 
 
 class Change:

@@ -11,8 +11,8 @@ from pipelines.store.reclean.change import Change
 from pipelines.store.reclean.fetch_log import FROZEN, LOG
 from pipelines.store.reclean.old_rows import NO_FETCH, OLD, same_key
 from pipelines.store.reclean.scratch import Scratch
-from pipelines.store.rows_table import RowsTable
-from pipelines.store.top_ups import TOP_UP
+from pipelines.store.rows.rows_table import RowsTable
+from pipelines.store.rows.top_ups import TOP_UP
 
 _SAME_ORIGIN = f"o.rowid = (SELECT rowid FROM {OLD} WHERE _fetch = +n._fetch AND _place = +n._place)"
 _OF_RUNS = ("_run", "_first_run")

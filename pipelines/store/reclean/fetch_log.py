@@ -9,7 +9,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from cleaning.columns import TIME
-from pipelines.page import Kind
+from pipelines.pages.page import Kind
 from pipelines.store import bulk
 from pipelines.store.reclean.change import Change
 from pipelines.store.reclean.scratch import Scratch, frames_of

@@ -7,9 +7,9 @@ import polars as pl
 from sqlalchemy import Connection, func, select
 
 from cleaning.columns import Flag
-from pipelines.page import LinkedFile
+from pipelines.pages.page import LinkedFile
 from pipelines.store import bulk
-from pipelines.store.linked_files import database_folder, files_of
+from pipelines.store.bookkeeping.linked_files import database_folder, files_of
 from pipelines.store.reclean.scratch import Scratch, frames_of
 from pipelines.store.schema import files, picture_keys, pictures
 

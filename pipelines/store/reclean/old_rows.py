@@ -15,8 +15,8 @@ from pipelines.store.dialects import dialect_of
 from pipelines.store.reclean.change import Change
 from pipelines.store.reclean.fetch_log import FROZEN, LOG, FetchLog
 from pipelines.store.reclean.scratch import Scratch, frames_of
-from pipelines.store.rows_table import held_table
-from pipelines.store.top_ups import TOP_UP
+from pipelines.store.rows.rows_table import held_table
+from pipelines.store.rows.top_ups import TOP_UP
 
 OLD, OLD_REMOVED, OLD_CHANGES = "gleanery_old", "gleanery_old_removed", "gleanery_old_changes"
 # Stands for the `_fetch` of a row that somebody put in the table by hand.

@@ -7,18 +7,18 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Connection, case, select
 
-from pipelines.page import utc_now
-from pipelines.report import plural
+from pipelines.pages.page import utc_now
+from pipelines.runs.report import plural
 from pipelines.store import bulk, schema
+from pipelines.store.bookkeeping.known_pages import forget_known_pages
+from pipelines.store.bookkeeping.layout import Layout, describe_columns
+from pipelines.store.bookkeeping.ledger import begin_run
+from pipelines.store.bookkeeping.searches import forget_lost_rows
 from pipelines.store.bulk import quoted
 from pipelines.store.database import Database
+from pipelines.store.dedup.fitted import Fitted
+from pipelines.store.dedup.sort_index import SortIndex
 from pipelines.store.dialects import dialect_of
-from pipelines.store.fitted import Fitted
-from pipelines.store.followers import Followers
-from pipelines.store.keyed_table import KeyedTable
-from pipelines.store.known_pages import forget_known_pages
-from pipelines.store.layout import Layout, describe_columns
-from pipelines.store.ledger import begin_run
 from pipelines.store.quality.flagger import Flagger
 from pipelines.store.quality.good_view import GoodView
 from pipelines.store.reclean.change import Change
@@ -28,10 +28,10 @@ from pipelines.store.reclean.old_rows import OLD
 from pipelines.store.reclean.records import records_of
 from pipelines.store.reclean.reshape import Reshape
 from pipelines.store.reclean.scratch import Scratch
-from pipelines.store.rows_table import RowsTable, held_table
-from pipelines.store.searches import forget_lost_rows
-from pipelines.store.sort_index import SortIndex
-from pipelines.store.table_swap import RECLEAN, finish_swap
+from pipelines.store.rows.followers import Followers
+from pipelines.store.rows.keyed_table import KeyedTable
+from pipelines.store.rows.rows_table import RowsTable, held_table
+from pipelines.store.rows.table_swap import RECLEAN, finish_swap
 
 # A key of fewer bytes fits the primary key of every database.
 _SHORT_KEY = 40

@@ -8,10 +8,10 @@ from sqlalchemy import Connection
 from pipelines.store import bulk
 from pipelines.store.dialects import dialect_of
 from pipelines.store.dialects.base import index_name, listed, quoted
-from pipelines.store.postgres_views import views_set_aside
 from pipelines.store.quality.good_view import GoodView
 from pipelines.store.reclean.change import Change
-from pipelines.store.rows_table import ROW_DIGEST
+from pipelines.store.rows.postgres_views import views_set_aside
+from pipelines.store.rows.rows_table import ROW_DIGEST
 
 _OWN_INDEXES = """
     SELECT CASE

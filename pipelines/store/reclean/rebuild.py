@@ -9,20 +9,20 @@ from sqlalchemy import select
 from pipelines.errors import GleaneryError
 from pipelines.source.load import SourceFile
 from pipelines.store.address import Address
+from pipelines.store.bookkeeping.layout import Layout
+from pipelines.store.bookkeeping.ledger import raw_page
 from pipelines.store.database import Database
+from pipelines.store.dedup.sort_index import SortIndex
 from pipelines.store.dialects import dialect_of
-from pipelines.store.layout import Layout
-from pipelines.store.ledger import raw_page
 from pipelines.store.reclean.change import Change
 from pipelines.store.reclean.fetch_log import Fate, FetchLog
 from pipelines.store.reclean.files import LentFiles
 from pipelines.store.reclean.old_rows import OldRows
 from pipelines.store.reclean.outcome import Outcome
 from pipelines.store.reclean.scratch import Scratch, scratch_for
-from pipelines.store.rows_table import held_table
+from pipelines.store.rows.rows_table import held_table
+from pipelines.store.rows.table_swap import finish_swap
 from pipelines.store.schema import flagged
-from pipelines.store.sort_index import SortIndex
-from pipelines.store.table_swap import finish_swap
 
 
 class Rebuild:

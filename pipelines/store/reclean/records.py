@@ -4,8 +4,8 @@ import polars as pl
 from sqlalchemy import Connection
 
 from pipelines.store import bulk
+from pipelines.store.bookkeeping.ledger import NEAR_DUPLICATE
 from pipelines.store.bulk import quoted
-from pipelines.store.ledger import NEAR_DUPLICATE
 from pipelines.store.reclean.fetch_log import FROZEN, LOG, Fate
 from pipelines.store.reclean.old_rows import CHANGES, NO_FETCH, OLD_CHANGES, OLD_REMOVED, REMOVED
 from pipelines.store.reclean.scratch import Scratch

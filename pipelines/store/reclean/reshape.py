@@ -10,12 +10,12 @@ from pipelines.errors import GleaneryError
 from pipelines.store import bulk
 from pipelines.store.bulk import quoted
 from pipelines.store.dialects import dialect_of
-from pipelines.store.postgres_views import broken_view
 from pipelines.store.quality.good_view import GoodView
 from pipelines.store.reclean import postgres
 from pipelines.store.reclean.change import Change
-from pipelines.store.rows_table import RowsTable
-from pipelines.store.table_swap import drop_shadows, shadows_of
+from pipelines.store.rows.postgres_views import broken_view
+from pipelines.store.rows.rows_table import RowsTable
+from pipelines.store.rows.table_swap import drop_shadows, shadows_of
 
 
 class Reshape:

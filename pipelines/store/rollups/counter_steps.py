@@ -6,9 +6,9 @@ from sqlalchemy import Connection
 from cleaning.stream.buckets import Buckets, step_of
 from cleaning.stream.counters import REACH, steps
 from pipelines.source.quality_plan import Order
-from pipelines.store.changed_rows import Changed
-from pipelines.store.keyed_table import KeyedTable
 from pipelines.store.quality.windows import Windows
+from pipelines.store.rows.changed_rows import Changed
+from pipelines.store.rows.keyed_table import KeyedTable
 
 
 class CounterSteps:

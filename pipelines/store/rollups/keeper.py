@@ -7,20 +7,20 @@ import polars as pl
 from sqlalchemy import Connection
 
 from pipelines.errors import GleaneryError, StoreError
-from pipelines.page import utc_now
+from pipelines.pages.page import utc_now
 from pipelines.source.model import Source
 from pipelines.source.rollup_plan import buckets_of, rollup_mistakes
 from pipelines.store import bulk
+from pipelines.store.bookkeeping.layout import Layout
 from pipelines.store.bulk import quoted
-from pipelines.store.changed_rows import Changed
 from pipelines.store.dialects import dialect_of
 from pipelines.store.dialects.base import listed
-from pipelines.store.keyed_table import KeyedTable
-from pipelines.store.layout import Layout
 from pipelines.store.rollups import registry
 from pipelines.store.rollups.level_table import LevelTable
 from pipelines.store.rollups.upkeep import Upkeep
-from pipelines.store.rows_table import RowsTable
+from pipelines.store.rows.changed_rows import Changed
+from pipelines.store.rows.keyed_table import KeyedTable
+from pipelines.store.rows.rows_table import RowsTable
 from pipelines.store.schema import columns
 
 # A row from further in the future ages nothing. Nearer ones must, or a fast clock would keep all for ever.

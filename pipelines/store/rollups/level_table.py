@@ -8,16 +8,16 @@ from sqlalchemy import Connection
 from cleaning.columns import DTYPES, ColumnType
 from cleaning.stream.buckets import INCREASE, Buckets
 from cleaning.stream.levels import Level
-from pipelines.page import utc_now
+from pipelines.pages.page import utc_now
 from pipelines.source.model import Source
 from pipelines.source.recipe import digest
 from pipelines.source.rollup_plan import kinds_of
 from pipelines.store import bulk
+from pipelines.store.bookkeeping.layout import Layout
 from pipelines.store.bulk import quoted
 from pipelines.store.dialects import dialect_of
-from pipelines.store.keyed_table import KeyedTable
-from pipelines.store.layout import Layout
 from pipelines.store.rollups.registry import table_name
+from pipelines.store.rows.keyed_table import KeyedTable
 from pipelines.store.schema import columns
 
 _ABOUT = {

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
+from pipelines.store.bookkeeping.layout import Layout
 from pipelines.store.dialects import dialect_of
-from pipelines.store.layout import Layout
+from pipelines.store.rows.stored_table import StoredTable
 from pipelines.store.schema import rollups
-from pipelines.store.stored_table import StoredTable
 
 # The recipe of a table that has yet to be filled.
 VOID = ""

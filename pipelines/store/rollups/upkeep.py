@@ -15,11 +15,11 @@ from cleaning.stream.buckets import Buckets
 from pipelines.source.quality_plan import Order
 from pipelines.store import bulk
 from pipelines.store.bulk import quoted
-from pipelines.store.changed_rows import Changed
-from pipelines.store.keyed_table import KeyedTable
 from pipelines.store.quality.windows import Windows
 from pipelines.store.rollups.counter_steps import CounterSteps
 from pipelines.store.rollups.level_table import LevelTable, between
+from pipelines.store.rows.changed_rows import Changed
+from pipelines.store.rows.keyed_table import KeyedTable
 
 # So much time is read at once: about as many rows, at one a second.
 _SECONDS_AT_ONCE = 500_000

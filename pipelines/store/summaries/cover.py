@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cleaning.stream.summaries.bucket import Bucket, Span, packed, summarise, unpacked
 from cleaning.stream.summaries.decay import Weights
-from pipelines.store.stored_table import Choice, StoredTable
+from pipelines.store.rows.stored_table import Choice, StoredTable
 from pipelines.store.summaries.scope import Scope
 from pipelines.store.summaries.shelf import Keeper, Slot, body_of, slots
 

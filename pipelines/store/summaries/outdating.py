@@ -3,9 +3,9 @@
 import polars as pl
 from sqlalchemy import Connection, select
 
-from pipelines.store.changed_rows import Changed
-from pipelines.store.layout import Layout
-from pipelines.store.rows_table import RowsTable
+from pipelines.store.bookkeeping.layout import Layout
+from pipelines.store.rows.changed_rows import Changed
+from pipelines.store.rows.rows_table import RowsTable
 from pipelines.store.schema import sources, summaries
 
 _IDS_AT_ONCE = 1_000

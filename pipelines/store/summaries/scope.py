@@ -15,8 +15,8 @@ from pipelines.source.recipe import digest
 from pipelines.store import bulk
 from pipelines.store.bulk import quoted
 from pipelines.store.dialects import dialect_of
-from pipelines.store.keyed_table import KeyedTable
-from pipelines.store.stored_table import StoredTable
+from pipelines.store.rows.keyed_table import KeyedTable
+from pipelines.store.rows.stored_table import StoredTable
 
 BUCKET_ROWS = 30_000
 # Each series costs a look-up for each bucket.

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 
 from cleaning.stream.summaries.bucket import Span
 from pipelines.errors import GleaneryError
-from pipelines.page import utc_now
+from pipelines.pages.page import utc_now
 from pipelines.store.address import Address
 from pipelines.store.database import Database
 from pipelines.store.dialects import dialect_of

@@ -40,7 +40,7 @@ def events(content: Content, remarks: Remarks | None = None) -> Iterator[tuple[s
         yield from parser.read_events()
     except etree.XMLSyntaxError as error:
         # Its imports would slow the start of every file command.
-        from pipelines.formats.xml_rows import refusal_of
+        from pipelines.formats.pages.xml_rows import refusal_of
 
         raise BadFile(refusal_of(error), error.lineno) from None
 

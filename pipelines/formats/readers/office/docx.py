@@ -5,7 +5,7 @@ The XML is read directly, since python-docx leaves out tracked insertions and th
 
 from collections.abc import Iterator
 
-from pipelines.formats.html_tree import Element
+from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.model import Table
 from pipelines.formats.readers.office.documents import Cell, tables_of, unfolded
 from pipelines.formats.readers.office.packages import Package, attribute, local, undamaged

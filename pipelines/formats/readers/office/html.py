@@ -5,7 +5,7 @@ import re
 from w3lib.encoding import html_body_declared_encoding
 
 from pipelines.errors import PageError
-from pipelines.formats import html_tables, html_tree
+from pipelines.formats.pages import html_tables, html_tree
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.decoding import open_text
 from pipelines.formats.readers.model import BadFile, Remarks, Table

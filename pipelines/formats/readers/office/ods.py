@@ -2,7 +2,7 @@
 
 from functools import cache, partial
 
-from pipelines.formats.html_tree import Element
+from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.model import BadFile, Table
 from pipelines.formats.readers.office.grids import check_size
 from pipelines.formats.readers.office.packages import (

@@ -12,7 +12,7 @@ from zipfile import BadZipFile, ZipFile
 from lxml import etree
 
 from pipelines.formats.base import excerpt
-from pipelines.formats.html_tree import Element
+from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.archives import too_large
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import BadFile, library

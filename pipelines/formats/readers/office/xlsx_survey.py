@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from pipelines.formats.html_tree import Element
+from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.archives import too_large
 from pipelines.formats.readers.office.packages import Package, elements, local
 from pipelines.formats.readers.office.sheets import Survey

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from pipelines.formats.html_tree import Element
+from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import Table
 from pipelines.formats.readers.office.grids import Grid, check_size

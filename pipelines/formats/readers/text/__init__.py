@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pipelines.formats.csv_cutting import Dialect
+from pipelines.formats.pages.csv_cutting import Dialect
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import BadFile, Batch, Table
 from pipelines.formats.readers.text import aligned

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from pipelines.formats.csv_cutting import MISPLACED_QUOTE, Cells, Record
+from pipelines.formats.pages.csv_cutting import MISPLACED_QUOTE, Cells, Record
 from pipelines.formats.readers.model import Batch, Remarks, Unfit
 from pipelines.formats.readers.text.blemishes import cleared, holds_rows, may_hold_rows
 from pipelines.formats.readers.text.evidence import is_lone_words, may_go_on

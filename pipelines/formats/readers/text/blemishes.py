@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from pipelines.formats.csv_cutting import Lines, Record, cutter_of
+from pipelines.formats.pages.csv_cutting import Lines, Record, cutter_of
 from pipelines.formats.readers.model import Remarks
 from pipelines.formats.readers.text.looks import style_of
 from pipelines.formats.readers.text.regular import Rows, Shape

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pipelines.formats.csv_cutting import Dialect, Lines, cutter_of
+from pipelines.formats.pages.csv_cutting import Dialect, Lines, cutter_of
 from pipelines.formats.readers.ahead import ahead
 from pipelines.formats.readers.framing_others import Title, tables_among, watched
 from pipelines.formats.readers.model import Batch, Kind, Table

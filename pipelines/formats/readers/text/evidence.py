@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pipelines.formats.csv_cutting import Record
+from pipelines.formats.pages.csv_cutting import Record
 from pipelines.formats.readers.text.joins import OFTEN, Joined
 from pipelines.formats.readers.text.looks import CLEARLY, Looks, kind_of, style_of
 

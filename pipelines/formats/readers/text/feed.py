@@ -7,7 +7,7 @@ from contextlib import closing
 from io import StringIO
 from itertools import chain, islice
 
-from pipelines.formats.csv_cutting import Lines, Record, cutter_of
+from pipelines.formats.pages.csv_cutting import Lines, Record, cutter_of
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.decoding import utf8_blocks
 from pipelines.formats.readers.model import BadFile, Remarks

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pipelines.formats.csv_cutting import Cells, Dialect, Record
+from pipelines.formats.pages.csv_cutting import Cells, Dialect, Record
 from pipelines.formats.readers.text.looks import CLEARLY, Column, Looks
 
 _BREAKS = re.compile(r"[\r\n]+")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pipelines.formats.csv_cutting import Cells, Dialect, Lines, Record, cutter_of
+from pipelines.formats.pages.csv_cutting import Cells, Dialect, Lines, Record, cutter_of
 from pipelines.formats.readers.framing import FIRST_ROWS, Top, top_given, top_of
 from pipelines.formats.readers.framing_columns import is_value
 from pipelines.formats.readers.model import BadFile

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from pipelines.formats.csv_cutting import Cells
+from pipelines.formats.pages.csv_cutting import Cells
 from pipelines.formats.readers.text.looks import UNKNOWN, kind_of
 
 _ENOUGH_ROWS = 200

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from math import inf, log
 
-from pipelines.formats.csv_cutting import Cells
+from pipelines.formats.pages.csv_cutting import Cells
 
 # Oddness is minus the logarithm of a chance. One reading rules another out if that is 20 times less likely.
 CLEARLY = 3.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import inf
 
-from pipelines.formats.csv_cutting import Cells, Dialect, Record
+from pipelines.formats.pages.csv_cutting import Cells, Dialect, Record
 from pipelines.formats.readers.text.looks import CLEARLY, Looks
 
 # Cutting a cell in two makes values, so it takes more evidence than a join.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pipelines.formats.csv_cutting import Dialect, Lines, cutter_of
+from pipelines.formats.pages.csv_cutting import Dialect, Lines, cutter_of
 from pipelines.formats.readers.text.feed import unquoted
 from pipelines.formats.readers.text.looks import kind_of
 from pipelines.formats.readers.text.sniffing import dialect_with, sniff

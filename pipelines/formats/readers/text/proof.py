@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.formats.csv_cutting import Dialect
+from pipelines.formats.pages.csv_cutting import Dialect
 
 Bits = NDArray[np.uint64]
 Numbers = NDArray[np.int64]

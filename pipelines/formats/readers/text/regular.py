@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from pipelines.formats.csv_cutting import Dialect
+from pipelines.formats.pages.csv_cutting import Dialect
 from pipelines.formats.readers.ahead import ahead
 from pipelines.formats.readers.framing import LAST_ROWS
 from pipelines.formats.readers.text.proof import Survey

@@ -12,7 +12,7 @@ from itertools import accumulate, pairwise
 from math import inf
 from typing import TypeVar
 
-from pipelines.formats.csv_cutting import Cells, Dialect, Record
+from pipelines.formats.pages.csv_cutting import Cells, Dialect, Record
 from pipelines.formats.readers.model import Unfit
 from pipelines.formats.readers.text.evidence import evidence_for
 from pipelines.formats.readers.text.joins import Joined, join

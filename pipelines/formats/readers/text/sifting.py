@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from pipelines.formats.csv_cutting import Cells, Record
+from pipelines.formats.pages.csv_cutting import Cells, Record
 from pipelines.formats.readers.framing import LAST_ROWS, footnotes_of
 from pipelines.formats.readers.model import Kind, Remarks
 from pipelines.formats.readers.text.layout import Layout, is_blank

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pipelines.formats.csv_cutting import Cells, Dialect, Lines, Record, cutter_of
+from pipelines.formats.pages.csv_cutting import Cells, Dialect, Lines, Record, cutter_of
 from pipelines.formats.readers.text.lengths import covered, usual_length
 from pipelines.formats.readers.text.looks import kind_of
 

@@ -1,0 +1,1 @@
+"""SQL expressions: parsed, typed, and compiled to polars."""

@@ -1,0 +1,1 @@
+"""Runs a chain of rules on rows."""

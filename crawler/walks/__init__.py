@@ -1,0 +1,1 @@
+"""From a source's addresses and files to its pages, in one fixed order."""

@@ -1,0 +1,1 @@
+"""Starts crawls, stops them, and tells how they came out."""

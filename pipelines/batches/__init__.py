@@ -1,0 +1,1 @@
+"""From the text of a group of pages to typed rows, changes and rejections."""

@@ -1,0 +1,1 @@
+"""The item pipelines, through which Scrapy hands over pages and a spider's own items."""

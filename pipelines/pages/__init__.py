@@ -1,0 +1,1 @@
+"""A fetched page, and the text of its declared columns."""

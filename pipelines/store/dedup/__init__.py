@@ -1,0 +1,1 @@
+"""Keeps a stored table free of near-duplicates and of matching records."""
