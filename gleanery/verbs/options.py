@@ -9,6 +9,13 @@ Database = Annotated[
     str | None,
     typer.Option("--db", metavar="URL", help="The database. By default GLEANERY_DB, or else gleanery.db."),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://HOST:8786."),
+]
+Workers = Annotated[
+    int | None, typer.Option("--workers", metavar="N", help="Work on so many Dask workers on this machine.")
+]
 Devices = Annotated[
     list[str] | None, typer.Option("--device", metavar="VALUE", help="Only this device. Repeatable.")
 ]
