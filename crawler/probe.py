@@ -9,6 +9,7 @@ from crawler.walks.calls import starts_of
 from crawler.walks.web import Web
 from pipelines.items.storing import run_finished
 from pipelines.pages.page import Page
+from pipelines.source.folder import Folder
 from pipelines.source.load import load_source
 
 
@@ -28,6 +29,7 @@ class _Probe(SourceSpider):
         yield
 
 
-def probe_for(path: Path, folder: Path) -> type[SourceSpider]:
-    file = load_source(path, folder)
-    return type("Probe", (_Probe,), {"name": file.name, "source_file": file})
+def probe_for(folder: Folder, name: str, path: str) -> type[SourceSpider]:
+    """The source file at `path` is not in the folder."""
+    file = load_source(Path(path), folder.path)
+    return type("Probe", (_Probe,), {"name": name, "source_file": file})

@@ -1,10 +1,9 @@
 """Scrapy's spider loader, with a spider for each source file beside the hand-written ones."""
 
-from pathlib import Path
-
 from scrapy import Spider
 from scrapy.settings import BaseSettings
 from scrapy.spiderloader import SpiderLoader
+from scrapy.utils.misc import load_object
 
 from gleanery.shared_names import clash, share
 from pipelines.errors import GleaneryError
@@ -14,27 +13,20 @@ from pipelines.source.folder import Folder
 class Loader(SpiderLoader):
     def __init__(self, settings: BaseSettings) -> None:
         super().__init__(settings)
-        # For `gleanery add`: a source file, outside sources/, of which only the first answer is wanted.
-        self._probe: str | None = settings.get("GLEANERY_PROBE")
-        # For `gleanery discover`: such a file's path, and the bounds of the walk.
-        self._walk = settings.getdict("GLEANERY_DISCOVER")
-        self._is_sampling = bool(settings.get("GLEANERY_SAMPLE"))
+        # A command that needs a spider of its own names a `factory`. That is called with the folder, the
+        # spider's name, and the other keys as arguments.
+        self._special = settings.getdict("GLEANERY_SPIDER")
 
     def list(self) -> list[str]:
         return sorted({*super().list(), *Folder.of_project().names()})
 
     def load(self, spider_name: str) -> type[Spider]:
         folder = Folder.of_project()
-        if self._probe:
+        if self._special:
             _share_crawler()
-            from crawler.probe import probe_for
-
-            return probe_for(Path(self._probe), folder.path)
-        if self._walk:
-            _share_crawler()
-            from crawler.search.discovery.walk import walk_for
-
-            return walk_for(folder.path, **self._walk)
+            arguments = dict(self._special)
+            spider: type[Spider] = load_object(arguments.pop("factory"))(folder, spider_name, **arguments)
+            return spider
         if spider_name in super().list():
             return super().load(spider_name)
         if spider_name not in folder.names():
@@ -47,10 +39,6 @@ class Loader(SpiderLoader):
                 f"{spider_name}: a broker's messages never end. Use `gleanery listen {spider_name}`."
             )
         _share_crawler()
-        if self._is_sampling:
-            from crawler.search.sample_spider import sample_spider_for
-
-            return sample_spider_for(file)
         from crawler.spider import spider_for
 
         return spider_for(file)

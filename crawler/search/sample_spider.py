@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import polars as pl
 from scrapy import Request, signals
@@ -20,7 +19,7 @@ from pipelines.batches.cleaner import Cleaner
 from pipelines.errors import GivenUp, PageError
 from pipelines.items.storing import database_of, run_finished
 from pipelines.pages.page import Page
-from pipelines.source.load import SourceFile
+from pipelines.source.folder import Folder
 from pipelines.source.recipe import digest
 
 _FORM_TRIES = 3
@@ -50,16 +49,25 @@ class Visit:
     problem: str | None = None
 
 
+@dataclass(frozen=True)
+class _Order:
+    queries: int
+    seed: int
+    known: str | None
+
+
 class _SampleSpider(SourceSpider):
+    order: _Order
+
     async def start(self) -> AsyncIterator[Page]:
-        order, file = self.settings.getdict("GLEANERY_SAMPLE"), self.source_file
+        file = self.source_file
         self._source = (file.with_rules(database_of(self.settings)) if file.source.rules else file).source
         self._visit, self._frames, self._copies = Visit(), list[pl.DataFrame](), Counter[str]()
         self._drawn_by: dict[str, int] = {}
         self._longest = 0
         self._asker = Asker(self.crawler, self._source, self.secrets)
         try:
-            await self._sample(order)
+            await self._sample()
         except PageError as error:
             self._visit.problem = self.secrets.hide(str(error))
         finally:
@@ -82,20 +90,20 @@ class _SampleSpider(SourceSpider):
     async def _back_off(self) -> None:
         await asyncio.sleep(self.settings.getfloat("GLEANERY_BACKOFF"))
 
-    async def _sample(self, order: dict[str, Any]) -> None:
-        visit, source = self._visit, self._source
+    async def _sample(self) -> None:
+        visit, source, order = self._visit, self._source, self.order
         assert source.search
         visit.interface = await self._open()
         self.crawler.signals.connect(self._time, signals.response_downloaded)
-        sampler = Sampler(visit.interface, order["queries"], order["seed"], source.search.seeds)
+        sampler = Sampler(visit.interface, order.queries, order.seed, source.search.seeds)
         while (query := sampler.next()) and not is_closing(self.crawler):
-            asked = await self._ask(query, order["queries"] - visit.queries)
+            asked = await self._ask(query, order.queries - visit.queries)
             if asked.is_out_of_pages:
                 break
             if asked.answer:
                 if asked.answer.ids and not visit.first_answer:
                     visit.first_answer = digest(query.to_json(), asked.answer.ids, asked.answer.cells)
-                    if visit.first_answer == order["known"]:
+                    if visit.first_answer == order.known:
                         return
                 self._keep(asked.answer, asked.pages)
                 sampler.learn(asked.answer)
@@ -172,5 +180,9 @@ class _SampleSpider(SourceSpider):
         return weights.join(rows, on="_id", maintain_order="left")
 
 
-def sample_spider_for(file: SourceFile) -> type[SourceSpider]:
-    return type("SampleSpider", (_SampleSpider,), {"name": file.name, "source_file": file})
+def sample_spider_for(
+    folder: Folder, name: str, queries: int, seed: int, known: str | None
+) -> type[SourceSpider]:
+    file, order = folder.load(name), _Order(queries, seed, known)
+    file.require_origin()
+    return type("SampleSpider", (_SampleSpider,), {"name": name, "source_file": file, "order": order})

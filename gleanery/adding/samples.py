@@ -102,7 +102,8 @@ def fetched(keys: dict[str, Any], folder: Folder, *, render: bool = False) -> Su
         path.write_text(
             json.dumps(keys | how | {"columns": {"text": {"from": "."}}}, ensure_ascii=False), "utf-8"
         )
-        settings = {"GLEANERY_PROBE": str(path), "GLEANERY_PREVIEW": True, "FEEDS": {}}
+        spider = {"factory": "crawler.probe.probe_for", "path": str(path)}
+        settings = {"GLEANERY_SPIDER": spider, "GLEANERY_PREVIEW": True, "FEEDS": {}}
         try:
             page, headers = crawl_in_child(folder.path, "add", {}, settings)
         except SourceError as error:

@@ -79,7 +79,8 @@ def _walked(origin: Origin, reach: Reach, *, for_draft: bool) -> Discovery:
         text = json.dumps(keys | ({"render": "true"} if reach.render else {}), ensure_ascii=False)
         path.write_text(text, "utf-8", "backslashreplace")
         job = {"path": str(path), "depth": reach.depth, "pages": reach.pages, "for_draft": for_draft}
-        settings = {"GLEANERY_DISCOVER": job, "GLEANERY_PREVIEW": True, "FEEDS": {}}
+        spider = {"factory": "crawler.search.discovery.walk.walk_for", **job}
+        settings = {"GLEANERY_SPIDER": spider, "GLEANERY_PREVIEW": True, "FEEDS": {}}
         try:
             discovery: Discovery = crawl_in_child(folder.path, "discover", {}, settings)
         except SourceError as error:

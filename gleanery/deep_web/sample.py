@@ -11,7 +11,7 @@ from crawler.search.sample_spider import Visit
 from crawler.search.sampling.size import Size
 from gleanery.crawls.telling import printable, say
 from gleanery.deep_web.visits import caveats, keep, search_source, visit_form
-from gleanery.files.output import Output, Wish
+from gleanery.files.output import Destination, Output
 from pipelines.errors import GleaneryError
 from pipelines.formats.readers.model import Batch
 from pipelines.runs.report import plural
@@ -26,7 +26,7 @@ def run_sample(
     """Return the exit code."""
     folder = Folder.around()
     file = search_source(folder, name)
-    output = Output(Wish(place), []) if place else None
+    output = Output(Destination(place), []) if place else None
     if output and output.is_piped and as_json:
         raise GleaneryError("--json and -o - would both write to standard output. Give -o a file.")
     seed = secrets.randbelow(10**6) if seed is None else seed

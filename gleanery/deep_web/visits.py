@@ -37,9 +37,10 @@ def search_source(folder: Folder, name: str) -> SourceFile:
 
 def visit_form(folder: Folder, name: str, queries: int, seed: int, known: str | None = None) -> Visit:
     """It ends at once if the first answer is the `known` one."""
-    order = {"queries": queries, "seed": seed, "known": known}
+    factory = "crawler.search.sample_spider.sample_spider_for"
+    spider = {"factory": factory, "queries": queries, "seed": seed, "known": known}
     # The sampler repeats a failed query itself, so that each try counts against the budget.
-    settings = {"GLEANERY_SAMPLE": order, "GLEANERY_PREVIEW": True, "FEEDS": {}, "RETRY_TIMES": 0}
+    settings = {"GLEANERY_SPIDER": spider, "GLEANERY_PREVIEW": True, "FEEDS": {}, "RETRY_TIMES": 0}
     visit: Visit = crawl_in_child(folder.path, name, {}, settings)
     return visit
 

@@ -17,6 +17,7 @@ from crawler.spider import SourceSpider
 from pipelines.errors import PageError
 from pipelines.items.storing import run_finished
 from pipelines.pages.page import Page
+from pipelines.source.folder import Folder
 from pipelines.source.load import load_source
 
 MOST_PROBES = 20
@@ -127,6 +128,8 @@ def _identity(form: Form, at: Visited, finding: Finding) -> Hashable:
     return target, form.method, finding.kind == "other", *fields, *picks
 
 
-def walk_for(folder: Path, path: str, depth: int, pages: int, for_draft: bool) -> type[SourceSpider]:
-    file, bounds = load_source(Path(path), folder), Bounds(depth, pages, for_draft)
-    return type("Walk", (_Walk,), {"name": file.name, "source_file": file, "bounds": bounds})
+def walk_for(
+    folder: Folder, name: str, path: str, depth: int, pages: int, for_draft: bool
+) -> type[SourceSpider]:
+    file, bounds = load_source(Path(path), folder.path), Bounds(depth, pages, for_draft)
+    return type("Walk", (_Walk,), {"name": name, "source_file": file, "bounds": bounds})
