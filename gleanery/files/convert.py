@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from gleanery.files.inputs import Inputs
-from gleanery.files.output import Output, Wish
+from gleanery.files.output import Destination, Output
 from pipelines.runs.report import plural
 
 
-def convert(path: Path, inputs: Inputs, wish: Wish, *, counts_joins: bool = False) -> int:
-    output = Output(wish, [path])
+def convert(path: Path, inputs: Inputs, destination: Destination, *, counts_joins: bool = False) -> int:
+    output = Output(destination, [path])
     with inputs.only(path) as table:
         output.write(inputs.batches(str(path), table), table.name if inputs.table else path.name, inputs.tell)
     joins = f"; {plural(inputs.rejoined, 'record')} rejoined" if counts_joins else ""

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from gleanery.files.inputs import Inputs, label_of, listed
-from gleanery.files.output import Output, Wish
+from gleanery.files.output import Destination, Output
 from pipelines.formats.readers.model import BadFile, Batch, Table
 from pipelines.formats.readers.names import column_names, loose
 from pipelines.formats.readers.spool import Spool
@@ -21,8 +21,8 @@ ORIGIN = "source_file"
 _ORIGIN_MEANWHILE = ""
 
 
-def merge(given: Sequence[str], inputs: Inputs, wish: Wish, *, every_table: bool) -> int:
-    output, names = Output(wish, given), listed(given)
+def merge(given: Sequence[str], inputs: Inputs, destination: Destination, *, every_table: bool) -> int:
+    output, names = Output(destination, given), listed(given)
     inputs.way_to_choose = "--table (or take --all-tables)"
     if output.path.is_file():
         names = _without_output(names, output.path, inputs)

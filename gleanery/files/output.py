@@ -24,8 +24,8 @@ _DATABASE = re.compile(r"(?i).*://|(?:postgres|mysql|mariadb|sqlite)[\w+]*:|.*\.
 
 
 @dataclass(frozen=True)
-class Wish:
-    """The options on the output."""
+class Destination:
+    """What the user says about the output."""
 
     place: str
     format: str | None = None
@@ -35,17 +35,17 @@ class Wish:
 
 
 class Output:
-    def __init__(self, wish: Wish, inputs: Sequence[str | Path]) -> None:
+    def __init__(self, destination: Destination, inputs: Sequence[str | Path]) -> None:
         """Raise for what could not be written, before the work is done."""
-        self._wish, self.rows, self.is_piped = wish, 0, wish.place == "-"
-        self.path, self._address = Path(wish.place), _address_of(wish.place)
+        self._destination, self.rows, self.is_piped = destination, 0, destination.place == "-"
+        self.path, self._address = Path(destination.place), _address_of(destination.place)
         self.label = "standard output" if self.is_piped else str(self._address or self.path)
         if isinstance(self._address, Path):
             self.path = self._address
         if not self._address:
-            if wish.into or wish.replace:
+            if destination.into or destination.replace:
                 raise GleaneryError("--into and --replace are for a database: give -o FILE.db or -o URL.")
-            asked = wish.format or ("csv" if self.is_piped else None)
+            asked = destination.format or ("csv" if self.is_piped else None)
             self._format = format_for(self.path, asked, FORMATS, others=("db",))
             if self.is_piped and self._format in BINARY_FORMATS and sys.stdout.isatty():
                 raise GleaneryError(f"{self._format} is not text. Give -o a file, or redirect the output.")
@@ -58,13 +58,13 @@ class Output:
     def write(self, batches: Iterable[Batch], name: str, tell: Callable[[str], None]) -> None:
         """There is at least one batch. `name` is for a SQL table, unless the user gave one."""
         notes: list[str] = []
-        counted = self._counted(map(with_numbers, batches) if self._wish.numbers else batches)
+        counted = self._counted(map(with_numbers, batches) if self._destination.numbers else batches)
 
         def write(file: BinaryIO) -> None:
             notes.extend(write_batches(counted, self._format, self.path, file))
 
         if self._address:
-            notes += self._store(self._address, counted, self._wish.into or _table_name(name))
+            notes += self._store(self._address, counted, self._destination.into or _table_name(name))
         else:
             write_piped(write) if self.is_piped else write_whole({self.path: write})
         for note in notes:
@@ -85,7 +85,7 @@ class Output:
 
         self.label = f'the table "{table}" in {self.label}'
         with typed_frames(batches, keeps_any_type=False) as (schema, frames):
-            return write_table(address, table, schema, frames, replace=self._wish.replace)
+            return write_table(address, table, schema, frames, replace=self._destination.replace)
 
 
 def _address_of(place: str) -> "Address | None":

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs
-from gleanery.files.output import Output, Wish
+from gleanery.files.output import Destination, Output
 from gleanery.rules.cleaned_rows import CleanedRows, for_rules
 from gleanery.rules.ledger import Ledger
 from gleanery.rules.preparing import engine_for, files_of, named_rules
@@ -22,18 +22,18 @@ def clean(
     path: Path,
     names: Sequence[str],
     inputs: Inputs,
-    wish: Wish | None,
+    destination: Destination | None,
     changes: Path | None,
     db: str | None,
     *,
     strict: bool,
     marks_rows: bool,
 ) -> int:
-    """Without a `wish` it is a dry run."""
+    """Without a `destination` it is a dry run."""
     with inputs.only(path) as table:
         rule_set = named_rules(names, table.columns)
         read = [path, *files_of(rule_set)]
-        output = Output(wish, read) if wish else None
+        output = Output(destination, read) if destination else None
         if changes := changes or (_beside(output) if output else None):
             written = {"the output": output.path} if output and output.is_file else {}
             for one in read:

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gleanery.verbs import files
-from gleanery.verbs.files import Encoding, Header, In, Layout, MaxUnpacked, NoRejoin, Sep, Table
+from gleanery.verbs.file_options import Format, In, ReadOptions, WriteOptions, file_options
 from pipelines.errors import GleaneryError
 
 cleaning = typer.Typer()
@@ -20,6 +19,7 @@ Database = Annotated[
 
 
 @cleaning.command()
+@file_options()
 def clean(
     file: In,
     rules: Annotated[
@@ -38,30 +38,24 @@ def clean(
     strict: Annotated[bool, Option("--strict", help="Exit 1 if a row is flagged or rejected.")] = False,
     no_flags: Annotated[bool, Option("--no-flags", help="Do not add the column _flags.")] = False,
     db: Database = None,
-    table: Table = None,
-    encoding: Encoding = None,
-    sep: Sep = None,
-    header: Header = None,
-    layout: Layout = None,
-    no_rejoin: NoRejoin = False,
-    max_unpacked: MaxUnpacked = None,
-    format: files.Format = None,
-    into: files.Into = None,
-    replace: files.Replace = False,
-    numbers: files.Numbers = False,
+    *,
+    reading: ReadOptions,
+    writing: WriteOptions,
 ) -> None:
     """Apply rules to a file."""
-    from gleanery.files.output import Wish
     from gleanery.rules.clean import clean
 
     if output is None and not dry_run:
         raise GleaneryError("Give -o OUT, or --dry-run to see only what would change.")
-    inputs = files.inputs_of(table, encoding, sep, header, layout, max_unpacked, False if no_rejoin else None)
-    wish = None if dry_run or output is None else Wish(output, format, into, replace, numbers)
-    raise typer.Exit(clean(file, rules, inputs, wish, changes, db, strict=strict, marks_rows=not no_flags))
+    inputs = reading.inputs()
+    destination = None if dry_run or output is None else writing.to(output)
+    raise typer.Exit(
+        clean(file, rules, inputs, destination, changes, db, strict=strict, marks_rows=not no_flags)
+    )
 
 
 @verbs.command()
+@file_options()
 def check(
     rules: RuleFiles,
     data: Annotated[
@@ -69,15 +63,13 @@ def check(
     ] = None,
     json: Annotated[bool, Option("--json", help="Print the findings as JSON.")] = False,
     db: Database = None,
-    table: Table = None,
-    encoding: Encoding = None,
-    sep: Sep = None,
-    header: Header = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Prove that rules are sound. Exit 1 if they are not."""
     from gleanery.rules.check import check
 
-    inputs = files.inputs_of(table, encoding, sep, header, None, None)
+    inputs = reading.inputs()
     raise typer.Exit(check(rules, data, inputs, db, as_json=json))
 
 
@@ -88,7 +80,7 @@ def graph(
         Path | None,
         Option("--output", "-o", metavar="OUT", help="A .svg, .dot, .txt, .pnml or, from PNML, .yml file."),
     ] = None,
-    format: files.Format = None,
+    format: Format = None,
 ) -> None:
     """Draw the chain of rules, or export or import it as PNML."""
     from pipelines.rules.load import require_extra
@@ -100,20 +92,16 @@ def graph(
 
 
 @verbs.command()
+@file_options()
 def learn(
     file: In,
     output: Annotated[Path, Option("--output", "-o", metavar="F", help="The rule file to write.")],
     force: Annotated[bool, Option("--force", help="Replace F if there is one.")] = False,
-    table: Table = None,
-    encoding: Encoding = None,
-    sep: Sep = None,
-    header: Header = None,
-    layout: Layout = None,
-    no_rejoin: NoRejoin = False,
-    max_unpacked: MaxUnpacked = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Propose rules from a dirty file, without labels."""
     from gleanery.rules.learn import learn
 
-    inputs = files.inputs_of(table, encoding, sep, header, layout, max_unpacked, False if no_rejoin else None)
+    inputs = reading.inputs()
     raise typer.Exit(learn(file, output, inputs, force=force))
