@@ -3,10 +3,9 @@
 from collections.abc import AsyncGenerator
 from datetime import datetime
 
-from cleaning.cells import clean_column
 from crawler.walks.calls import Start
 from crawler.walks.fetcher import Fetched, Fetcher
-from pipelines.pages.page import zone_column
+from pipelines.batches.columns import clean_declared
 from pipelines.position.marks import Window
 from pipelines.position.model import Bookmark
 from pipelines.source.model import Source
@@ -71,9 +70,7 @@ class Backwards:
         """Return the oldest and the newest. A time of the repeated hour counts as its later instant."""
         if not (rows := fetched.page.rows):
             return None, None
-        zones = rows.cells.get_column(zone_column(self._axis), default=None)
-        zone = self._source.columns[self._axis].fixed_zone if zones is None else zones
-        column = clean_column(rows.cells[self._axis], self._source.specs[self._axis], zone)
+        column = clean_declared(self._source, rows.cells, self._axis)
         assert column.times is not None
         times = column.times["later"].drop_nulls().sort()
         return (times[0], times[-1]) if len(times) else (None, None)

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from cleaning.cells import clean_column
+from pipelines.batches.columns import clean_declared
 from pipelines.pages.page import Page
 from pipelines.source.balance import Class
 from pipelines.source.model import Source
@@ -20,7 +20,7 @@ def classes_on(page: Page, part: Source) -> Counter[Any]:
     if not page.rows:
         return Counter()
     by, malformed = part.balance.by, page.rows.origin.rejected
-    values = clean_column(page.rows.cells[by], part.specs[by]).values
+    values = clean_declared(part, page.rows.cells, by).values
     return Counter(value for at, value in enumerate(values) if at not in malformed)
 
 

@@ -1,12 +1,14 @@
 """Drift: a page that no longer fits its source file. Its rows must not overwrite good ones."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 
 import polars as pl
 
+from cleaning.cells import CleanColumn
 from cleaning.columns import Flag
 from cleaning.fixes import may_be_grouped
 from cleaning.time_formats import formats_that_fit, read_wall_times
+from pipelines.batches.stack import Stack
 from pipelines.errors import suggest
 from pipelines.formats.base import excerpt
 from pipelines.pages.page import TextRows
@@ -17,6 +19,28 @@ UNREAD = (Flag.UNREADABLE.value, Flag.NO_ZONE.value, Flag.UNKNOWN_ZONE.value)
 # Below these sizes, bad rows can be chance.
 _LEAST_FOR_ALL = 3
 _LEAST_FOR_MOST = 5
+
+
+def drift_of(
+    source: Source, stack: Stack, columns: Mapping[str, CleanColumn], known_fields: set[str]
+) -> dict[int, str]:
+    """Return the cause by page. The first page that has every column fills `known_fields`."""
+    drift: dict[int, str] = {}
+    for page, rows in stack.filled.items():
+        if cause := shape_drift(rows, source, known_fields):
+            drift[page] = cause
+        elif not known_fields and all(source.columns[name].optional for name in rows.absent):
+            known_fields.update(rows.origin.field_names())
+    for name, column in columns.items():
+        if column.flags.null_count() == len(column.flags):
+            continue
+        unread = column.flags.is_in(UNREAD).arg_true()
+        for page in sorted(set(map(stack.page_of, unread)) - drift.keys()):
+            span = stack.span(page)
+            sound = [i for i in span if i - span.start not in stack.filled[page].origin.rejected]
+            if cause := value_drift(source, name, stack.text[name][sound], column.flags[sound]):
+                drift[page] = cause
+    return drift
 
 
 def _is_most(bad: int, rows: int) -> bool:

@@ -8,14 +8,15 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from cleaning.columns import TIME
-from pipelines.batches.cleaner import Cleaner, notes_on_codes
+from pipelines.batches.cleaner import Cleaner
+from pipelines.batches.notes import notes_on_codes
 from pipelines.items.storing import database_of, run_finished
 from pipelines.pages.page import Page
 from pipelines.source.load import SourceFile
 from pipelines.source.model import Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Preview:
     url: str
     # The declared columns, those that rules add and `_flags`, before dedup. Times are in UTC.
@@ -37,13 +38,13 @@ def preview_of(page: Page, source: Source) -> Preview:
     notes = (*page.notes, *(doubt.removesuffix(".") for doubt in batch.doubts))
     notes += (*batch.notes, *notes_on_codes(batch.unknown_codes))
     notes += rulebook.notes if rulebook else ()
-    if batch.rows is None:
-        return Preview(page.url, pl.DataFrame(), pl.DataFrame(), rejected, problem, notes)
-    places = batch.rows.select("_index", place="_place")
-    changes = places.join(batch.changes, on="_index", maintain_order="left_right").drop("_index")
-    names = [name for name in {**part.columns, **source.columns} if name in batch.rows]
-    rows = batch.rows.select(*names, "_flags").with_columns(pl.col(TIME).dt.replace_time_zone("UTC"))
-    return Preview(page.url, rows, changes, rejected, problem, notes)
+    rows, changes = pl.DataFrame(), pl.DataFrame()
+    if batch.rows is not None:
+        places = batch.rows.select("_index", place="_place")
+        changes = places.join(batch.changes, on="_index", maintain_order="left_right").drop("_index")
+        names = [name for name in {**part.columns, **source.columns} if name in batch.rows]
+        rows = batch.rows.select(*names, "_flags").with_columns(pl.col(TIME).dt.replace_time_zone("UTC"))
+    return Preview(url=page.url, rows=rows, changes=changes, rejected=rejected, problem=problem, notes=notes)
 
 
 class PreviewPipeline:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from pipelines.batches.cleaner import Batch
+from pipelines.batches.batch import Batch
 from pipelines.pages.page import Page, utc_now
 from pipelines.position import owing
 from pipelines.position.marks import (
@@ -65,7 +65,7 @@ class Progress:
 
     def notes(self) -> list[str]:
         skipped = plural(self._skipped_in_all, "failed request")
-        table = "gleanery_queries" if self._is_searching else "gleanery_gaps"
+        table = "gleanery_queries" if self._is_searching else "gleanery_missing_spans"
         return [f"{skipped} skipped: see {table}"] if self._skipped_in_all else []
 
     def _worth_storing(self) -> Iterator[tuple[str, Position]]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime, timedelta
 
-from pipelines.batches.cleaner import Batch
+from pipelines.batches.batch import Batch
 from pipelines.pages.page import utc_now
 from pipelines.runs.report import Remarks, plural
 from pipelines.source.sections import Expect

@@ -7,13 +7,14 @@ from typing import Any
 
 from cleaning.cells import clean_column
 from cleaning.columns import Flag
+from pipelines.batches.columns import clean_declared
 from pipelines.batches.drift import shape_drift
 from pipelines.errors import PageError
 from pipelines.formats.base import ABSENT
 from pipelines.formats.json_text import DECODER
 from pipelines.formats.pages.bodies import Body
 from pipelines.formats.pages.json_paths import lookup
-from pipelines.pages.page import Page, TextRows, zone_column
+from pipelines.pages.page import Page, TextRows
 from pipelines.pages.reader import HEAD_CHARACTERS, Reader
 from pipelines.presets.catalogue import Signs
 from pipelines.source.model import Source
@@ -58,9 +59,7 @@ class Sample:
 def oldest_time(rows: TextRows, source: Source) -> datetime | None:
     if not (axis := source.time_axis):
         return None
-    zones = rows.cells.get_column(zone_column(axis), default=None)
-    zone = source.columns[axis].fixed_zone if zones is None else zones
-    oldest = clean_column(rows.cells[axis], source.specs[axis], zone).values.min()
+    oldest = clean_declared(source, rows.cells, axis).values.min()
     return oldest if isinstance(oldest, datetime) else None
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 import polars as pl
 
 from cleaning.dedup.parts import PARTS, part_digits
-from pipelines.batches.cleaner import Batch
+from pipelines.batches.batch import Batch
 from pipelines.errors import GleaneryError
 from pipelines.pages.page import Page
 from pipelines.runs.report import plural

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pipelines.batches.cleaner import Batch
+from pipelines.batches.batch import Batch
 from pipelines.pages.page import Page
 from pipelines.position.model import Update
 from pipelines.reclean.frozen import TINY_PAGE, Frozen

@@ -1,6 +1,6 @@
 """Fields that come and go without being drift. They are worth a note, since one may be another renamed."""
 
-from pipelines.batches.cleaner import Batch
+from pipelines.batches.batch import Batch
 from pipelines.formats.base import excerpt
 from pipelines.source.model import Source
 

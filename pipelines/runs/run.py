@@ -6,8 +6,10 @@ from dataclasses import asdict
 
 import polars as pl
 
-from pipelines.batches.cleaner import Batch, Cleaner, notes_on_codes
-from pipelines.batches.top_up_times import reject_twofold_times
+from pipelines.batches.batch import Batch
+from pipelines.batches.cleaner import Cleaner
+from pipelines.batches.notes import notes_on_codes
+from pipelines.batches.rejections import reject_twofold_top_ups
 from pipelines.errors import StoreError
 from pipelines.pages.page import Page
 from pipelines.pages.reader import Reader
@@ -65,7 +67,7 @@ class Run:
     def begin_anew(self) -> None:
         """Clean the next pages without regard to those before them."""
         source = self._source
-        self._cleaners = [Cleaner(part, source.rulebook) for part in source.each_part] if source else []
+        self.cleaners = [Cleaner(part, source.rulebook) for part in source.each_part] if source else []
 
     def widen(self, source: Source) -> None:
         self.store.widen(source)
@@ -93,11 +95,11 @@ class Run:
 
     def clean(self, pages: Sequence[Page], *, may_wait: bool = False) -> Batch | None:
         """The pages are all of one part."""
-        if not (pages and self._cleaners):
+        if not (pages and self.cleaners):
             return Batch(pages)
-        batch = self._cleaners[pages[0].part - 1].clean(pages, may_wait=may_wait)
-        if batch and batch.in_repeated_hour and self._source:
-            reject_twofold_times(batch, self._source.each_part[pages[0].part - 1])
+        batch = self.cleaners[pages[0].part - 1].clean(pages, may_wait=may_wait)
+        if batch and batch.twofold and self._source:
+            reject_twofold_top_ups(batch, self._source.each_part[pages[0].part - 1])
         return batch
 
     def write(

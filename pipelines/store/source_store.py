@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 from sqlalchemy import Connection
 
-from pipelines.batches.cleaner import Batch
+from pipelines.batches.batch import Batch
 from pipelines.errors import GleaneryError, StoreError
 from pipelines.position.model import Update
 from pipelines.position.searching import SavedSearch

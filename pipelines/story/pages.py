@@ -5,8 +5,9 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from typing import Any
 
-from cleaning.cells import CleanColumn, clean_column
-from pipelines.pages.page import Page, TextRows, typed_column, zone_column
+from cleaning.cells import CleanColumn
+from pipelines.batches.columns import clean_declared
+from pipelines.pages.page import Page, TextRows
 from pipelines.pages.reader import Reader
 from pipelines.source.model import Source
 from pipelines.store.bookkeeping.audit_log import AuditLog, Record
@@ -88,11 +89,7 @@ class Pages:
 
 
 def _clean(part: Source, rows: TextRows, name: str, start: int = 0, count: int | None = None) -> CleanColumn:
-    cells = rows.cells.slice(start, count)
-    zones, typed = (cells.get_column(beside(name), default=None) for beside in (zone_column, typed_column))
-    return clean_column(
-        cells[name], part.specs[name], part.columns[name].fixed_zone if zones is None else zones, typed
-    )
+    return clean_declared(part, rows.cells.slice(start, count), name)
 
 
 def _readings(column: CleanColumn) -> list[Any]:

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from crawler.passes import itinerary
 from crawler.passes.orders import Backfill, Orders
 from crawler.passes.origin import Address
-from pipelines.batches.cleaner import Batch
+from pipelines.batches.batch import Batch
 from pipelines.pages.page import Page
 from pipelines.position.marks import WindowEnd
 from pipelines.position.model import Position, Standing

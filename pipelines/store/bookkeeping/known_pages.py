@@ -11,7 +11,7 @@ import polars as pl
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
-from pipelines.batches.cleaner import Batch
+from pipelines.batches.batch import Batch
 from pipelines.pages.known_pages import Extent, KnownPage, touched_by
 from pipelines.pages.page import utc_now
 from pipelines.source.model import Source

@@ -1,4 +1,4 @@
-"""`gleanery_positions`, and `gleanery_gaps`, which shows analysts what it says is missing."""
+"""`gleanery_positions`, and `gleanery_missing_spans`, which shows analysts what it says is missing."""
 
 import json
 from dataclasses import asdict
@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from pipelines.position.model import Position, Standing, Update
 from pipelines.store import bulk
-from pipelines.store.schema import gaps, positions
+from pipelines.store.schema import missing_spans, positions
 from pipelines.text import storable
 
 _WHOLE_SOURCE = ""
@@ -37,7 +37,7 @@ def save_positions(connection: Connection, source: str, update: Update) -> None:
     states = {address: _text(p) for address, p in update.positions.items() if not p.is_blank}
     states |= {_WHOLE_SOURCE: _text(update.standing)} if update.standing else {}
     changed = pl.Series("address", list(update.positions), pl.String).to_frame()
-    for table in (positions, gaps):
+    for table in (positions, missing_spans):
         bulk.delete(connection, table.name, changed.with_columns(source=pl.lit(source)))
     rows = pl.DataFrame({"address": list(states), "state": list(states.values())})
     if states:
@@ -59,11 +59,11 @@ def save_positions(connection: Connection, source: str, update: Update) -> None:
         for number, span in enumerate([*position.gaps, *position.owed], 1)
         if span.failure
     ]:
-        connection.execute(gaps.insert(), missing)
+        connection.execute(missing_spans.insert(), missing)
 
 
 def forget_positions(connection: Connection, source: str) -> None:
-    for table in (positions, gaps):
+    for table in (positions, missing_spans):
         connection.execute(table.delete().where(table.c.source == source))
 
 

@@ -48,7 +48,7 @@ def prune_database(
             cuts = _stored_cuts(connection)
             wanted = _wanted_cuts(connection, {name: cuts[name] for name in names}, age, size)
         moved = {name: cut for name, cut in wanted.items() if cut > cuts[name]}
-        held = () if dry_run else tuple(name for name, cut in moved.items() if not _cut(address, name, cut))
+        busy = () if dry_run else tuple(name for name, cut in moved.items() if not _cut(address, name, cut))
         with database.reading() as connection:
             cuts = cuts | moved if dry_run else _stored_cuts(connection)
             ours = {name: cuts[name] for name in names}
@@ -59,7 +59,7 @@ def prune_database(
         freed = _sweep(database, ours, cuts, dry_run=dry_run)
         if not dry_run:
             _give_back_space(database)
-    return replace(freed, pages_left=count, bytes_left=int(total or 0), frozen=frozen, held=held)
+    return replace(freed, pages_left=count, bytes_left=int(total or 0), frozen=frozen, busy=busy)
 
 
 def _stored_cuts(connection: Connection) -> dict[str, int]:

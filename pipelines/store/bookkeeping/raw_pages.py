@@ -1,7 +1,7 @@
 """`gleanery_pages`: each distinct body once, compressed, and shared by all sources."""
 
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import Connection, select
 
@@ -25,18 +25,38 @@ _IF_THERE = {
 
 def raw_page(connection: Connection, digest: str) -> bytes | None:
     """Return the body with this hash, unless it has been pruned."""
-    if (packed := connection.scalar(select(pages.c.body).where(pages.c.hash == digest))) is None:
-        return None
-    tails = select(page_tails.c.body).where(page_tails.c.hash == digest).order_by(page_tails.c.number)
-    return zstd.decompress(b"".join([packed, *connection.scalars(tails)]))
+    packed = packed_pages(connection, [digest]).get(digest)
+    return None if packed is None else decompressed(packed)
+
+
+def packed_pages(connection: Connection, digests: Collection[str]) -> dict[str, bytes]:
+    """Return those of the bodies that are there, still compressed."""
+    found: dict[str, bytes] = {}
+    for some in _in_order(digests):
+        heads = select(pages.c.hash, pages.c.body).where(pages.c.hash.in_(some))
+        found |= dict(connection.execute(heads).all())
+        tails = select(page_tails.c.hash, page_tails.c.body).where(page_tails.c.hash.in_(some))
+        for digest, tail in connection.execute(tails.order_by(page_tails.c.number)):
+            if digest in found:
+                found[digest] += tail
+    return found
+
+
+def decompressed(packed: bytes) -> bytes:
+    return zstd.decompress(packed)
+
+
+def _in_order(digests: Iterable[str]) -> list[list[str]]:
+    ordered = sorted(set(digests))
+    return [ordered[start : start + _MOST_HASHES] for start in range(0, len(ordered), _MOST_HASHES)]
 
 
 def keep_bodies(connection: Connection, bodies: Mapping[str, bytes], repeated: Collection[str]) -> None:
     """Store the bodies that are new. Those and the `repeated` ones cannot be pruned before the commit."""
     # In one order, so that two sources with the same pages do not wait for each other in a circle.
-    digests, known = sorted({*bodies, *repeated}), set()
-    for start in range(0, len(digests), _MOST_HASHES):
-        wanted = select(pages.c.hash).where(pages.c.hash.in_(digests[start : start + _MOST_HASHES]))
+    known: set[str] = set()
+    for some in _in_order([*bodies, *repeated]):
+        wanted = select(pages.c.hash).where(pages.c.hash.in_(some))
         known |= set(connection.scalars(wanted.order_by(pages.c.hash).with_for_update(read=True)))
     dialect = dialect_of(connection)
     insert = f"INSERT INTO {pages.name} (hash, size, body) VALUES (?, ?, ?) {_IF_THERE[dialect.name]}"

@@ -1,11 +1,11 @@
-"""What `gleanery_runs` and `gleanery_gaps` say of a source."""
+"""What `gleanery_runs` and `gleanery_missing_spans` say of a source."""
 
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, select
 
-from pipelines.store.schema import fetches, gaps, runs
+from pipelines.store.schema import fetches, missing_spans, runs
 
 _MOST_RUNS = 10_000
 
@@ -36,7 +36,10 @@ class RunLog:
         return [(start, stored > 0) for start, stored in reversed(found)]
 
     def missing_spans(self) -> list[dict[str, Any]]:
-        query = select(gaps).where(gaps.c.source == self._source).order_by(gaps.c.address, gaps.c.number)
+        spans = missing_spans.c
+        query = (
+            select(missing_spans).where(spans.source == self._source).order_by(spans.address, spans.number)
+        )
         return [dict(row) for row in self._connection.execute(query).mappings()]
 
     def _last(self, *tests: ColumnElement[bool]) -> dict[str, Any] | None:

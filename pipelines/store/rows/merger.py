@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from cleaning.dedup.keys import KeyMerge, merge_by_key, whole_row_key
 from cleaning.dedup.parts import PARTS, overlay, part_digits
 from cleaning.quality.text import of_cleaning
-from pipelines.batches.cleaner import Batch
+from pipelines.batches.batch import Batch
 from pipelines.runs.report import Counts
 from pipelines.store.bookkeeping.layout import MIXED, Layout
 from pipelines.store.bookkeeping.ledger import Ledger, as_json
