@@ -10,6 +10,7 @@ from gleanery.crawls.preview_text import print_preview
 from gleanery.crawls.telling import printable
 from pipelines.drafting.cells import read, source_of
 from pipelines.drafting.draft import Draft
+from pipelines.drafting.fitting.fit import fitting_preset
 from pipelines.drafting.from_preset import from_preset
 from pipelines.drafting.from_scratch import from_scratch
 from pipelines.drafting.questions import Answers, Question
@@ -20,7 +21,6 @@ from pipelines.items.preview import Preview, preview_of
 from pipelines.local_files.outputs import write_whole
 from pipelines.pages.page import Page
 from pipelines.pages.reader import TOO_DEEP
-from pipelines.presets import fitting_preset
 from pipelines.source.folder import Folder
 from pipelines.source.load import load_source
 from pipelines.source.named_files import layout_in
@@ -103,7 +103,7 @@ def _drafted(origin: Origin, folder: Folder, place: str | None, answers: Answers
 
 def _rendered(plain: Survey, keys: dict[str, object], folder: Folder) -> Survey | None:
     """Return the page as a browser shows it, if that has more to offer."""
-    has_rows = bool(plain.layouts) and plain.layouts[0].has_values
+    has_rows = bool(plain.candidates) and plain.candidates[0].has_values
     print("The page has scripts and no readings, so it is loaded in a browser too.", file=sys.stderr)
     try:
         rendered = fetched(keys, folder, render=True)
@@ -113,7 +113,9 @@ def _rendered(plain: Survey, keys: dict[str, object], folder: Folder) -> Survey 
         raise
     if not has_rows:
         return rendered
-    return rendered if rendered.layouts and rendered.layouts[0].rank > plain.layouts[0].rank else None
+    return (
+        rendered if rendered.candidates and rendered.candidates[0].rank > plain.candidates[0].rank else None
+    )
 
 
 def _preview(text: str, path: Path, folder: Folder, page: Page) -> Preview:

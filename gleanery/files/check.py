@@ -9,7 +9,7 @@ import polars as pl
 from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs, label_of, listed
 from gleanery.files.lengths import Lengths
-from pipelines.formats.readers.dumps.ddl import Length
+from pipelines.formats.readers.dumps.schema.lengths import Length
 from pipelines.formats.readers.model import BadFile, Batch, Table
 from pipelines.formats.readers.typed_cells import text_of
 from pipelines.runs.report import plural

@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PurePath
 
 from pipelines.errors import GleaneryError, suggest
-from pipelines.formats.readers.dumps.ddl import Length, declared_lengths
+from pipelines.formats.readers.dumps.schema.lengths import Length, declared_lengths
 from pipelines.formats.readers.free_text import open_text
 from pipelines.formats.readers.model import BadFile, Hints, Table
 from pipelines.runs.report import some_of

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.drafting.layout import Field
+from pipelines.drafting.candidates.model import Field
 from pipelines.drafting.looks import NO_VALUE
 from pipelines.errors import PageError
 from pipelines.pages.page import Page

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pipelines.drafting import keys
+from pipelines.drafting.candidates.heading import fields_under
+from pipelines.drafting.candidates.in_json import leaves
+from pipelines.drafting.candidates.model import MAX_FIELDS, Field
 from pipelines.drafting.cells import cells_of, read, source_of
-from pipelines.drafting.columns import Keys
+from pipelines.drafting.columns.names import Names
+from pipelines.drafting.columns.times import time_keys, times_in, times_of
+from pipelines.drafting.columns.types import Keys
 from pipelines.drafting.draft import Draft
+from pipelines.drafting.fitting.fit import Fit
 from pipelines.drafting.from_scratch import cleaned
-from pipelines.drafting.heading import fields_under
-from pipelines.drafting.json_layouts import leaves
-from pipelines.drafting.layout import MAX_FIELDS, Field
-from pipelines.drafting.names import Names
 from pipelines.drafting.questions import Answers
-from pipelines.drafting.times import time_keys, times_in, times_of
 from pipelines.errors import PageError
 from pipelines.formats.json_text import DECODER
 from pipelines.formats.pages.grid import Grid, position
 from pipelines.pages.page import Page, TextRows, zone_column
-from pipelines.presets import Fit
 from pipelines.presets.catalogue import preset_named
 from pipelines.runs.report import plural
 from pipelines.source.model import Source

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import polars as pl
 
 from pipelines.drafting import keys, looks
+from pipelines.drafting.candidates.model import MAX_FIELDS, Candidate, Field
 from pipelines.drafting.cells import cells_of, read, source_of
-from pipelines.drafting.columns import Keys
+from pipelines.drafting.columns.names import Names
+from pipelines.drafting.columns.times import times_in
+from pipelines.drafting.columns.types import Keys
+from pipelines.drafting.columns.zones import zone_field, zone_in_preamble
 from pipelines.drafting.draft import Draft
-from pipelines.drafting.layout import MAX_FIELDS, Field, Layout
-from pipelines.drafting.names import Names
 from pipelines.drafting.paging import may_be_cut
 from pipelines.drafting.questions import Answers
 from pipelines.drafting.survey import Survey
-from pipelines.drafting.times import times_in
-from pipelines.drafting.zones import zone_field, zone_in_preamble
 from pipelines.errors import PageError
 from pipelines.items.preview import preview_of
 from pipelines.pages.page import Page
@@ -27,41 +27,43 @@ def from_scratch(
     origin: Keys, survey: Survey, pages: Sequence[Page], place: str | None, answers: Answers
 ) -> Draft:
     """`origin` has the keys with which the pages were got. The survey is of the first page."""
-    layout = survey.layout(place)
-    if len(layout.fields) > MAX_FIELDS:
+    candidate = survey.candidate(place)
+    if len(candidate.fields) > MAX_FIELDS:
         raise PageError(
             f"its rows have more than {MAX_FIELDS} fields. Write a source file for those you need."
         )
-    draft = Draft(origin | layout.keys, notes=list(layout.notes))
-    cells = cells_of(pages, draft.keys, layout.fields)
-    has_own_times = any(field.holds_times for field in layout.fields if not field.is_of_page)
-    times = times_in([field for field in layout.fields if not (field.is_of_page and has_own_times)], cells)
-    named = zone_field(layout.fields, cells)
-    zone = named.path if named else zone_in_preamble(layout.preamble)
+    draft = Draft(origin | candidate.keys, notes=list(candidate.notes))
+    cells = cells_of(pages, draft.keys, candidate.fields)
+    has_own_times = any(field.holds_times for field in candidate.fields if not field.is_of_page)
+    times = times_in([field for field in candidate.fields if not (field.is_of_page and has_own_times)], cells)
+    named = zone_field(candidate.fields, cells)
+    zone = named.path if named else zone_in_preamble(candidate.preamble)
     if times:
         draft.add_time(_TIME, times[0], zone, answers)
     if times and all(field.height for field in times[0].fields):
         draft.notes.append("The rows have no time of their own, so each gets that of what encloses it.")
     in_axis = times[0].fields if times else ()
-    fields = [field for field in layout.fields if field not in in_axis and _is_wanted(field, layout)]
+    fields = [field for field in candidate.fields if field not in in_axis and _is_wanted(field, candidate)]
     draft.add_columns(fields, times[1:], cells, Names(draft.columns), zone, answers)
     answers.require_all()
     if times:
         _add_key_of_readings(draft, pages)
     else:
         _add_key_of_records(draft, pages)
-    _add_paging(draft, survey, layout.count if layout.keys.get("format", "csv") != "csv" else cells.height)
-    if others := _other_places(survey.layouts, layout):
-        flag = "`--table`" if "table" in layout.keys else "`--rows`"
+    _add_paging(
+        draft, survey, candidate.count if candidate.keys.get("format", "csv") != "csv" else cells.height
+    )
+    if others := _other_places(survey.candidates, candidate):
+        flag = "`--table`" if "table" in candidate.keys else "`--rows`"
         draft.notes.append(f"There are also rows at {', '.join(others)}. {flag} takes those instead.")
     return draft
 
 
-def _is_wanted(field: Field, layout: Layout) -> bool:
+def _is_wanted(field: Field, candidate: Candidate) -> bool:
     """What changes with each answer, like the time it was made, would revise every row."""
     if field.is_of_page:
         is_thing = not (looks.DEVICE_WORDS | looks.QUANTITY_WORDS).isdisjoint(looks.words(field.label))
-        is_own = any(other.labels[-1] == field.labels[-1] for other in layout.fields if not other.height)
+        is_own = any(other.labels[-1] == field.labels[-1] for other in candidate.fields if not other.height)
         return is_thing and looks.names_id(field.label) and not (is_own and len(field.labels) == 1)
     return not (field.height and field.holds_times)
 
@@ -132,7 +134,7 @@ def _add_paging(draft: Draft, survey: Survey, count: int) -> None:
         draft.notes.append(f"{doubt} No paging was found: see `next` and `since`.")
 
 
-def _other_places(layouts: list[Layout], chosen: Layout) -> list[str]:
-    places = (each.place for each in layouts if each.rank[0] and each.count > 1)
+def _other_places(candidates: list[Candidate], chosen: Candidate) -> list[str]:
+    places = (each.place for each in candidates if each.rank[0] and each.count > 1)
     apart = (place for place in places if not (chosen.place.startswith(place) or place == "."))
     return [] if "*" in chosen.keys.get("table", "") else list(dict.fromkeys(apart))[:3]

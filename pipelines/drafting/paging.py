@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from pipelines.drafting.html_layouts import selector_of
-from pipelines.drafting.json_layouts import leaves
-from pipelines.drafting.layout import Field
+from pipelines.drafting.candidates.in_html import selector_of
+from pipelines.drafting.candidates.in_json import leaves
+from pipelines.drafting.candidates.model import Field
 from pipelines.formats.pages.html_tree import Element, select, text_of
 
 Keys = dict[str, Any]

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from pipelines.drafting import looks, paging
-from pipelines.drafting.csv_layout import csv_layouts
-from pipelines.drafting.html_layouts import html_layouts
-from pipelines.drafting.json_layouts import json_layouts
-from pipelines.drafting.layout import Layout
-from pipelines.drafting.table_layouts import aligned_layouts, bundle_layouts
-from pipelines.drafting.xml_layouts import xml_layouts
+from pipelines.drafting.candidates.in_csv import csv_candidates
+from pipelines.drafting.candidates.in_html import html_candidates
+from pipelines.drafting.candidates.in_json import json_candidates
+from pipelines.drafting.candidates.in_tables import aligned_candidates, bundle_candidates
+from pipelines.drafting.candidates.in_xml import xml_candidates
+from pipelines.drafting.candidates.model import Candidate
 from pipelines.errors import GleaneryError, PageError, suggest
 from pipelines.formats.base import Document, excerpt
 from pipelines.formats.pages.bodies import Body
@@ -58,50 +58,56 @@ class Survey:
         return document_of(self._body, Choice(layout=self.spans))
 
     @cached_property
-    def layouts(self) -> list[Layout]:
+    def candidates(self) -> list[Candidate]:
         """The likeliest first."""
         if isinstance(document := self._document, Bundle):
-            found = bundle_layouts(document, _layouts_of)
+            found = bundle_candidates(document, _candidates_of)
         else:
-            found = _layouts_of(document, self.text, self._format)
-        return sorted((layout for layout in found if layout.fields), key=lambda each: each.rank, reverse=True)
+            found = _candidates_of(document, self.text, self._format)
+        return sorted(
+            (candidate for candidate in found if candidate.fields), key=lambda each: each.rank, reverse=True
+        )
 
     @property
     def may_need_browser(self) -> bool:
         document = self._document
         has_scripts = isinstance(document, HtmlDocument) and bool(select(document.root, "script"))
-        return has_scripts and not self.page.is_file and not (self.layouts and self.layouts[0].rank[0])
+        return has_scripts and not self.page.is_file and not (self.candidates and self.candidates[0].rank[0])
 
-    def layout(self, place: str | None) -> Layout:
+    def candidate(self, place: str | None) -> Candidate:
         """Return the one at the place that the user names, or else the likeliest."""
         if place is not None:
-            if named := [layout for layout in self.layouts if layout.is_at(place)]:
+            if named := [candidate for candidate in self.candidates if candidate.is_at(place)]:
                 return named[0]
             hint = suggest(
-                place, dict.fromkeys(layout.place for layout in self.layouts), lead="There are rows at"
+                place,
+                dict.fromkeys(candidate.place for candidate in self.candidates),
+                lead="There are rows at",
             )
             raise GleaneryError(f'--rows: no rows were found at "{place}". {hint}')
-        if not self.layouts or self._is_no_data(self.layouts[0]):
+        if not self.candidates or self._is_no_data(self.candidates[0]):
             document = self._document
             said = text_of(document.root) if isinstance(document, HtmlDocument) else self.text
             raise PageError(f"it has no rows to look at. It says: {excerpt(said, 240) or 'nothing.'}")
-        return self.layouts[0]
+        return self.candidates[0]
 
-    def _is_no_data(self, layout: Layout) -> bool:
+    def _is_no_data(self, candidate: Candidate) -> bool:
         """Tell an error, an envelope around an empty list, or a page's menu from a table without times."""
-        own = [field for field in layout.fields if not field.height]
+        own = [field for field in candidate.fields if not field.height]
         if isinstance(self._document, Bundle):
             return False
-        if layout.has_times and (layout.count > 1 or any(field.holds_readings for field in own)):
+        if candidate.has_times and (candidate.count > 1 or any(field.holds_readings for field in own)):
             return False
         said = {
-            word for label in (layout.place, *(field.label for field in own)) for word in looks.words(label)
+            word
+            for label in (candidate.place, *(field.label for field in own))
+            for word in looks.words(label)
         }
         if self._format == "html":
-            return not layout.has_values and layout.place != "table"
-        if layout.count > 1:
-            return "errors" in looks.words(layout.place) or (len(own) < 2 and not layout.has_values)
-        return bool(said & _ERROR_WORDS) or not layout.has_values or any(field.is_nested for field in own)
+            return not candidate.has_values and candidate.place != "table"
+        if candidate.count > 1:
+            return "errors" in looks.words(candidate.place) or (len(own) < 2 and not candidate.has_values)
+        return bool(said & _ERROR_WORDS) or not candidate.has_values or any(field.is_nested for field in own)
 
     def paging(self, count: int) -> dict[str, Any]:
         if self.page.is_file:
@@ -119,11 +125,11 @@ class Survey:
         return {name: value for name, value in keys.items() if name == "next" or paging.starts_at_top(url)}
 
 
-def _layouts_of(document: Document, text: str, page_format: Format) -> list[Layout]:
+def _candidates_of(document: Document, text: str, page_format: Format) -> list[Candidate]:
     if isinstance(document, JsonDocument):
-        return json_layouts(document.documents, page_format)
+        return json_candidates(document.documents, page_format)
     if isinstance(document, XmlDocument):
-        return xml_layouts(document.root)
+        return xml_candidates(document.root)
     if isinstance(document, HtmlDocument):
-        return html_layouts(document.root)
-    return aligned_layouts(text, csv_layouts(text))
+        return html_candidates(document.root)
+    return aligned_candidates(text, csv_candidates(text))

@@ -11,7 +11,7 @@ from pipelines.presets.merging import laid_over, merged
 from pipelines.source.values import Section, Texts, listed
 from pipelines.source.yaml_file import Mistake, YamlFile
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).with_name("shipped")
 
 
 class Param(Section):
@@ -28,10 +28,6 @@ class Param(Section):
     otherwise: str | None = None
     # By value, keys to lay over the preset.
     when: dict[str, dict[str, Any]] = Field({})
-
-    @property
-    def is_required(self) -> bool:
-        return self.default is None and not self.optional
 
 
 class Signs(Section):

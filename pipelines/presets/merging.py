@@ -6,7 +6,18 @@ from pipelines.source.parts import EITHER
 from pipelines.source.yaml_file import Plain, is_null
 
 NULL = Plain("null")
-_MERGED = ("query", "since", "settings", "expect", "csv", "capture", "absent", "reject", "messages", "params")
+_MERGED = (
+    "query",
+    "since",
+    "settings",
+    "expect",
+    "csv",
+    "capture",
+    "absent",
+    "reject",
+    "complaints",
+    "params",
+)
 
 
 def merged(base: dict[str, Any], changes: dict[str, Any], depth: int = 1) -> dict[str, Any]:

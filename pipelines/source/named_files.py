@@ -26,7 +26,7 @@ def layout_in(path: Path) -> dict[str, str]:
     """Return a layout file as `layout` is written in place."""
     from pipelines.formats.readers.model import BadFile
     from pipelines.formats.readers.names import column_names
-    from pipelines.formats.readers.text.aligned_layout import read_layout
+    from pipelines.formats.readers.text.aligned.layout import read_layout
 
     try:
         layout = read_layout(path)

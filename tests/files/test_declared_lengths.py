@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.formats.readers.dumps.ddl import Length, declared_lengths
+from pipelines.formats.readers.dumps.schema.lengths import Length, declared_lengths
 from pipelines.formats.readers.model import BadFile
 
 

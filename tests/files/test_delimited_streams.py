@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from pipelines.formats.readers.model import BadFile, Hints
 from pipelines.formats.readers.opening import open_file
-from pipelines.formats.readers.text import feed, regular
+from pipelines.formats.readers.text import lines as text_lines
+from pipelines.formats.readers.text.delimited import regular
 
 ODD_LINES = [
     *(
@@ -60,12 +61,12 @@ def test_neither_the_path_nor_the_block_size_changes_the_result(seed, monkeypatc
     text = text.replace("\n", chance.choice(["\n", "\r\n", "\r"])).replace(
         ",", chance.choice([",", "\t", ", "])
     )
-    monkeypatch.setattr(feed, "FIRST_LINES", 30)
+    monkeypatch.setattr(text_lines, "FIRST_LINES", 30)
     monkeypatch.setattr(regular, "FEWEST_RECORDS", 10**9)
     expected = everything(text)
     monkeypatch.setattr(regular, "FEWEST_RECORDS", 2)
     for size in (chance.randrange(5, 90), chance.randrange(1200, 3000), 2**20):
-        monkeypatch.setattr(feed, "BLOCK", size)
+        monkeypatch.setattr(text_lines, "BLOCK", size)
         assert everything(text) == expected
 
 

@@ -15,7 +15,9 @@ from kit.needs import public_data
 
 from pipelines.formats.readers import parquet, spool
 from pipelines.formats.readers.model import BadFile, Hints
-from pipelines.formats.readers.nested import json_cursor, json_file, records
+from pipelines.formats.readers.nested import records
+from pipelines.formats.readers.nested.json import cursor as json_cursor
+from pipelines.formats.readers.nested.json import file as json_file
 from pipelines.formats.readers.opening import open_file
 
 

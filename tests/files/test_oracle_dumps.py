@@ -3,7 +3,7 @@ from struct import pack
 import pytest
 from files_kit import read_all, read_one
 
-from pipelines.formats.readers.dumps.oracle_values import moment, number
+from pipelines.formats.readers.dumps.oracle.values import moment, number
 from pipelines.formats.readers.model import BadFile, Hints
 from pipelines.formats.readers.opening import open_file
 

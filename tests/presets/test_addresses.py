@@ -5,7 +5,7 @@ import json
 import pytest
 from kit.feed import NOW, iso
 
-from pipelines.presets import fitting_preset
+from pipelines.drafting.fitting.fit import fitting_preset
 
 FEED = {"channel": {"id": 9}, "feeds": [{"entry_id": 1, "created_at": "2024-05-01T10:00:00Z"}]}
 OBSERVATIONS = {"value": [{"@iot.id": 1, "phenomenonTime": "2024-05-01T10:00:00Z", "result": 1}]}

@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 from presets_kit import write_source
 
+from pipelines.drafting.fitting.fit import fitting_preset
 from pipelines.errors import SourceError
 from pipelines.pages.page import Page
-from pipelines.presets import catalogue, fitting_preset, with_preset
+from pipelines.presets import catalogue
+from pipelines.presets.overlay import with_preset
 from pipelines.source.folder import Folder
 
 RAIN_GAUGE = """
@@ -44,7 +46,9 @@ def test_a_new_preset_is_one_file(harvest, tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", catalogue.preset_names())
 def test_a_preset_loads_with_only_what_it_asks_for(harvest, name):
     preset = catalogue.preset_named(name)
-    required = [param for param, about in preset.takes.items() if about.is_required]
+    required = [
+        param for param, about in preset.takes.items() if about.default is None and not about.optional
+    ]
     keys = {"params": {param: "https://example.org" if param == "host" else "1" for param in required}}
     keys |= {} if preset.takes else {"files": "drop/*"}
     keys |= {"columns": {"time": {"zone": "UTC"}}} if preset.needs else {}

@@ -7,9 +7,10 @@ import pytest
 from kit.needs import public_data
 from presets_kit import crawl, write_source
 
+from pipelines.drafting.fitting.fit import fitting_preset
 from pipelines.formats.unpack import unpack
 from pipelines.pages.page import Page
-from pipelines.presets import fitting_preset, with_preset
+from pipelines.presets.overlay import with_preset
 from pipelines.source.folder import Folder
 from pipelines.source.recipe import page_recipe
 

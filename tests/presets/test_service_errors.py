@@ -7,8 +7,8 @@ from kit.needs import public_data
 from kit.site import Reply
 from presets_kit import crawl, point_at
 
+from pipelines.drafting.fitting.fit import fitting_preset
 from pipelines.pages.page import Page
-from pipelines.presets import fitting_preset
 
 THINGSPEAK = ("thingspeak", {"channel": 9}, "/channels/9/feeds.json")
 COOPS = ("coops", {"station": 1}, "/api/prod/datagetter")

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from kit.in_process import csv_rows, save
 
-from pipelines.formats.readers.text import feed
+from pipelines.formats.readers.text import lines as text_lines
 
 RULES = r"""
 rules:
@@ -81,7 +81,7 @@ def test_untouched_cells_stay_exact_however_the_file_is_cut(command, monkeypatch
     cells = [chance.choice(spellings) for _ in range(3000)]
     save("in.csv", "n,v\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells)))
     save("r.yml", "- {id: mirror, when: v < 0, set: {v: -v}}\n- {id: thin, reject: n % 100 = 0}")
-    monkeypatch.setattr(feed, "BLOCK", 4096)
+    monkeypatch.setattr(text_lines, "BLOCK", 4096)
     command("clean in.csv --rules r.yml -o out.csv --no-flags")
     expected = [[str(n), "9" if cell == "-9" else cell] for n, cell in enumerate(cells) if n % 100]
     assert csv_rows("out.csv")[1:] == expected

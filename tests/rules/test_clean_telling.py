@@ -6,7 +6,7 @@ import pytest
 from kit.in_process import csv_rows, save
 
 from pipelines.formats.readers import spool
-from pipelines.formats.readers.text import feed
+from pipelines.formats.readers.text import lines as text_lines
 
 
 @pytest.mark.parametrize("odd", [None, 0, 1500, 2999])
@@ -14,7 +14,7 @@ def test_flags_come_with_the_first_flagged_row_wherever_it_is(command, monkeypat
     rows = [[str(n), "n/a" if n == odd else "1.50"] for n in range(3000)]
     save("in.csv", "n,t\n" + "".join(f"{n},{t}\n" for n, t in rows))
     save("r.yml", "- {id: r, reject: t > 60}")
-    monkeypatch.setattr(feed, "BLOCK", 4096)
+    monkeypatch.setattr(text_lines, "BLOCK", 4096)
     monkeypatch.setattr(spool, "_HELD_BATCHES", 2)
     command("clean in.csv --rules r.yml -o out.csv")
     flagged = [["n", "t", "_flags"], *([n, t, "t:unreadable(r)" * (t == "n/a")] for n, t in rows)]

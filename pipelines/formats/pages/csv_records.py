@@ -32,10 +32,10 @@ def rejoined_records(
 
     # These slow the start of a crawl, and most pages have no short record.
     from pipelines.formats.readers.model import Unfit
-    from pipelines.formats.readers.text.joins import Joined
-    from pipelines.formats.readers.text.lengths import sample_of
-    from pipelines.formats.readers.text.looks import Looks
-    from pipelines.formats.readers.text.rejoining import Rejoiner
+    from pipelines.formats.readers.text.delimited.lengths import sample_of
+    from pipelines.formats.readers.text.delimited.looks import Looks
+    from pipelines.formats.readers.text.delimited.rejoining.joins import Joined
+    from pipelines.formats.readers.text.delimited.rejoining.rejoiner import Rejoiner
 
     def is_aside(record: csv_cutting.Record) -> bool:
         return not any(record.cells) or record.raw.startswith("#") or record.cells[0] in names

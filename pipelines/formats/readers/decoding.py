@@ -16,7 +16,7 @@ _GUESSED_FROM = 2**18
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 
 
-class Source(Protocol):
+class _Openable(Protocol):
     @property
     def hints(self) -> Hints: ...
 
@@ -29,18 +29,18 @@ def first_text(first_bytes: bytes, encoding: str | None) -> str:
     return first_bytes.decode(codec, "replace").lstrip("\ufeff")
 
 
-def open_utf8(content: Source, declared: str | None = None, remarks: Remarks | None = None) -> BinaryIO:
+def open_utf8(content: _Openable, declared: str | None = None, remarks: Remarks | None = None) -> BinaryIO:
     """Return `utf8_blocks` as a stream that cannot seek."""
     return BufferedReader(_Stream(utf8_blocks(content, declared, remarks)), 2**16)
 
 
-def open_text(content: Source, declared: str | None = None, remarks: Remarks | None = None) -> TextIO:
+def open_text(content: _Openable, declared: str | None = None, remarks: Remarks | None = None) -> TextIO:
     """Return the text with its line ends as they are."""
     return TextIOWrapper(open_utf8(content, declared, remarks), "utf-8", newline="")
 
 
 def utf8_blocks(
-    content: Source, declared: str | None = None, remarks: Remarks | None = None, size: int = _BLOCK
+    content: _Openable, declared: str | None = None, remarks: Remarks | None = None, size: int = _BLOCK
 ) -> Generator[bytes, None, None]:
     """Yield the text as UTF-8 without a byte-order mark, in whole characters.
 

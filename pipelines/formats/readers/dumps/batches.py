@@ -7,20 +7,20 @@ import polars as pl
 
 from pipelines.formats.readers.dumps.catalog import Catalog
 from pipelines.formats.readers.dumps.charsets import NoValue
-from pipelines.formats.readers.dumps.columns import Column, named
-from pipelines.formats.readers.dumps.copies import copied_rows
-from pipelines.formats.readers.dumps.inserts import inserted_rows
-from pipelines.formats.readers.dumps.parts import Part, Rows
-from pipelines.formats.readers.dumps.printing import as_printed
-from pipelines.formats.readers.dumps.schema import Declared, table_names
+from pipelines.formats.readers.dumps.rows.copies import copied_rows
+from pipelines.formats.readers.dumps.rows.inserts import inserted_rows
+from pipelines.formats.readers.dumps.rows.printing import as_printed
+from pipelines.formats.readers.dumps.rows.stretches import RowStretch, StatementRows
+from pipelines.formats.readers.dumps.schema.columns import DeclaredColumn, named
+from pipelines.formats.readers.dumps.schema.tables import DeclaredTable, table_names
 from pipelines.formats.readers.model import Batch, Remarks, Table, Unfit
 from pipelines.formats.readers.names import column_names
 
 _SMALLEST_BATCH = 1000
 
 
-def tables_of(catalog: Catalog) -> dict[Declared, Table]:
-    def is_wanted(table: Declared) -> bool:
+def tables_of(catalog: Catalog) -> dict[DeclaredTable, Table]:
+    def is_wanted(table: DeclaredTable) -> bool:
         contents = catalog.contents[table]
         holds_more = contents.parts or contents.unfit or (table.columns and not table.dropped)
         return bool(holds_more) and not table.name.lower().startswith("sqlite_")
@@ -32,7 +32,7 @@ def tables_of(catalog: Catalog) -> dict[Declared, Table]:
     }
 
 
-def with_partitions(table: Declared) -> list[Declared]:
+def with_partitions(table: DeclaredTable) -> list[DeclaredTable]:
     family = [table]
     for member in family:
         family += [partition for partition in member.partitions if partition not in family]
@@ -40,7 +40,7 @@ def with_partitions(table: Declared) -> list[Declared]:
 
 
 class _Reader:
-    def __init__(self, catalog: Catalog, declared: Declared) -> None:
+    def __init__(self, catalog: Catalog, declared: DeclaredTable) -> None:
         self._catalog, self._declared, self._remarks = catalog, declared, Remarks()
         self._header = [column.name for column in declared.columns]
         self._names = column_names(self._header)
@@ -82,8 +82,8 @@ class _Reader:
             ),
         )
 
-    def _batch(self, rows: Rows, table: Declared) -> Batch:
-        given, cells = dict(zip(rows.layout.columns, rows.cells, strict=True)), {}
+    def _batch(self, rows: StatementRows, table: DeclaredTable) -> Batch:
+        given, cells = dict(zip(rows.form.columns, rows.cells, strict=True)), {}
         if rows.skips_repeats:
             self._say("All rows are given, though the script would keep only one of those with the same key.")
         for name, column in zip(self._names, self._declared.columns, strict=True):
@@ -98,7 +98,7 @@ class _Reader:
                 self._default(column, name, rows)
             if places := rows.defaulted.get(column):
                 cells[name] = given[column].scatter(places, self._default(column, name, rows))
-        maker = rows.layout.notation.dialect.maker
+        maker = rows.form.notation.dialect.maker
         printed = map(as_printed, cells.values(), self._declared.columns, repeat(maker))
         batch = Batch(
             pl.DataFrame(dict(zip(cells, printed, strict=True))),
@@ -112,10 +112,10 @@ class _Reader:
         kept = ~pl.int_range(len(rows.lines), eager=True).is_in(list(rows.failed))
         return Batch(batch.cells.filter(kept), rows.lines.filter(kept), unfit=batch.unfit)
 
-    def _default(self, column: Column, name: str, rows: Rows) -> str | None:
+    def _default(self, column: DeclaredColumn, name: str, rows: StatementRows) -> str | None:
         try:
-            tokens = rows.layout.defaults.get(column, column.default)
-            return rows.layout.notation.evaluated(tokens, column) if tokens else None
+            tokens = rows.form.defaults.get(column, column.default)
+            return rows.form.notation.evaluated(tokens, column) if tokens else None
         except NoValue:
             self._say(f'"{name}" is left empty where the database would work out its value.')
             return None
@@ -126,11 +126,11 @@ class _Reader:
             self._remarks.add("note", None, note)
 
 
-def _rows(parts: list[Part]) -> Iterator[Rows]:
-    for layout, alike in groupby(parts, lambda part: part.layout):
+def _rows(parts: list[RowStretch]) -> Iterator[StatementRows]:
+    for form, alike in groupby(parts, lambda part: part.form):
         group = list(alike)
         if group[0].statement.kind == "insert":
-            yield from inserted_rows(group, layout)
+            yield from inserted_rows(group, form)
         else:
             for part in group:
                 yield from copied_rows(part)

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 
 from pipelines.formats.base import excerpt
 from pipelines.formats.readers.dumps.charsets import DECLARATION, Coding, NoValue, checked, codec_named
-from pipelines.formats.readers.dumps.columns import Column, named
-from pipelines.formats.readers.dumps.dialects import Dialect
-from pipelines.formats.readers.dumps.inserts import width_of
-from pipelines.formats.readers.dumps.parts import Layout, Part, unfit_between
-from pipelines.formats.readers.dumps.schema import Declared, Schema
-from pipelines.formats.readers.dumps.statements import WINDOW, Bytes, Script, Statement
-from pipelines.formats.readers.dumps.tokens import Tokens, tokenize
-from pipelines.formats.readers.dumps.values import Notation
+from pipelines.formats.readers.dumps.mapping import WINDOW, Bytes
+from pipelines.formats.readers.dumps.rows.inserts import width_of
+from pipelines.formats.readers.dumps.rows.stretches import RowForm, RowStretch, unfit_between
+from pipelines.formats.readers.dumps.rows.values import Notation
+from pipelines.formats.readers.dumps.schema.columns import DeclaredColumn, named
+from pipelines.formats.readers.dumps.schema.tables import DeclaredTable, Schema
+from pipelines.formats.readers.dumps.syntax.dialects import SqlDialect
+from pipelines.formats.readers.dumps.syntax.statements import Script, Statement
+from pipelines.formats.readers.dumps.syntax.tokens import Tokens, tokenize
 from pipelines.formats.readers.model import BadFile, Remarks, Unfit
 
 _MODIFIERS = ("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE", "INTO", "FROM", "TABLE", "ONLY")
@@ -32,7 +33,7 @@ _NOT_RUN = "this statement may add or change rows, and is not run"
 
 @dataclass
 class Contents:
-    parts: list[Part] = field(default_factory=list)
+    parts: list[RowStretch] = field(default_factory=list)
     unfit: list[Unfit] = field(default_factory=list)
     remarks: Remarks = field(default_factory=Remarks)
 
@@ -40,15 +41,15 @@ class Contents:
 class Catalog:
     def __init__(self, coding: Coding) -> None:
         self.schema = Schema()
-        self.contents: dict[Declared, Contents] = defaultdict(Contents)
+        self.contents: dict[DeclaredTable, Contents] = defaultdict(Contents)
         # What concerns every table.
         self.general = Contents()
         self.last: Statement | None = None
         self._coding, self._codec, self._usual_codec = coding, coding.codec, coding.codec
         self._data: Bytes = b""
-        self._heads: dict[bytes, tuple[Declared, Layout]] = {}
+        self._heads: dict[bytes, tuple[DeclaredTable, RowForm]] = {}
 
-    def follow(self, data: Bytes, dialect: Dialect) -> None:
+    def follow(self, data: Bytes, dialect: SqlDialect) -> None:
         self._data = data
         for statement in Script(data, dialect):
             try:
@@ -81,22 +82,24 @@ class Catalog:
             ):
                 self._refuse([table], statement, "a COPY with options is not read")
                 return
-            self._heads[head] = table, self._layout(table, names, statement, replaces=replaces)
-        table, layout = self._heads[head]
-        self.contents[table].parts.append(Part(self._data, statement, layout))
+            self._heads[head] = table, self._form(table, names, statement, replaces=replaces)
+        table, form = self._heads[head]
+        self.contents[table].parts.append(RowStretch(self._data, statement, form))
 
-    def _table(self, path: list[str], statement: Statement) -> Declared:
+    def _table(self, path: list[str], statement: Statement) -> DeclaredTable:
         exact = statement.dialect.maker == "postgres"
         return self.schema.find(path, exact=exact) or self.schema.add(path, created=False)
 
-    def _layout(self, table: Declared, names: list[str], statement: Statement, *, replaces: bool) -> Layout:
+    def _form(
+        self, table: DeclaredTable, names: list[str], statement: Statement, *, replaces: bool
+    ) -> RowForm:
         if not names and not table.columns:
-            table.columns += [Column(None) for _ in range(width_of(self._data, statement))]
-        columns: list[Column] = []
+            table.columns += [DeclaredColumn(None) for _ in range(width_of(self._data, statement))]
+        columns: list[DeclaredColumn] = []
         for name in names:
             column = named(table.columns, name)
             if column is None or (column in columns and column.name != name):
-                table.columns.append(column := Column(name))
+                table.columns.append(column := DeclaredColumn(name))
                 if table.created:
                     note = f'The column "{name}" is not in the CREATE TABLE.'
                     self.contents[table].remarks.add("note", statement.line, note)
@@ -113,7 +116,7 @@ class Catalog:
                 and not (maker == "sqlserver" and column.numbered)
             ]
         defaults = {column: column.default for column in table.columns}
-        return Layout(
+        return RowForm(
             columns, defaults, Notation(statement.dialect, self._codec, self._coding.transcoded), replaces
         )
 
@@ -144,7 +147,7 @@ class Catalog:
             else:
                 self.general.remarks.add("note", statement.line, f"This is not run: {excerpt(text)}")
 
-    def _declare(self, declaration: re.Match[str], dialect: Dialect) -> None:
+    def _declare(self, declaration: re.Match[str], dialect: SqlDialect) -> None:
         if self._coding.heeds_declarations:
             restores = declaration["name"].startswith("@") or declaration["name"].upper() == "DEFAULT"
             self._codec = self._usual_codec if restores else codec_named(declaration["name"], dialect.maker)
@@ -176,10 +179,10 @@ class Catalog:
             if filled := [table for table in touched if self.contents[table].parts]:
                 self._refuse(filled, statement, _NOT_RUN)
 
-    def _mentioned(self, text: str) -> list[Declared]:
+    def _mentioned(self, text: str) -> list[DeclaredTable]:
         return self.schema.mentioned({*re.findall(r"[\w$]+", text), *re.findall(r'["`\[](.*?)["`\]]', text)})
 
-    def _refuse(self, tables: list[Declared], statement: Statement, reason: str) -> None:
+    def _refuse(self, tables: list[DeclaredTable], statement: Statement, reason: str) -> None:
         """Without tables, it concerns them all."""
         unfit = unfit_between(self._data, statement.start, statement.end, statement.line, reason)
         for contents in [self.contents[table] for table in set(tables)] or [self.general]:

@@ -1,18 +1,15 @@
 """The encodings that a script declares, and its bytes in a form that can be searched for quotes."""
 
 import codecs
-import mmap
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from w3lib.encoding import read_bom
 
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.decoding import utf8_blocks
-from pipelines.formats.readers.dumps.dialects import Maker
-from pipelines.formats.readers.dumps.statements import WINDOW, Bytes
+from pipelines.formats.readers.dumps.mapping import Bytes, mapped, spooled
+from pipelines.formats.readers.dumps.syntax.dialects import Maker
 from pipelines.formats.readers.model import BadFile, Remarks
 
 DECLARATION = re.compile(
@@ -89,27 +86,3 @@ def _keeps_ascii(codec: str) -> bool:
         )
     except (LookupError, ValueError):
         return False
-
-
-def mapped(content: Content) -> Bytes:
-    if isinstance(content.data, bytes):
-        return content.data
-    return content.data.read_bytes() if content.size < WINDOW else _map(content, content.data)
-
-
-def spooled(content: Content, blocks: Iterable[bytes]) -> Bytes:
-    """Join the blocks: in memory if they are few, and otherwise on disk."""
-    first, blocks = bytearray(), iter(blocks)
-    for block in blocks:
-        first += block
-        if len(first) > WINDOW:
-            with (path := content.scratch() / "script").open("wb") as file:
-                file.write(first)
-                file.writelines(blocks)
-            return _map(content, path)
-    return bytes(first)
-
-
-def _map(content: Content, path: Path) -> Bytes:
-    with path.open("rb") as file:
-        return content.stack.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

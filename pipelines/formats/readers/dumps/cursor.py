@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from pipelines.formats.readers.dumps.statements import Bytes, release
+from pipelines.formats.readers.dumps.mapping import Bytes, release
 from pipelines.formats.readers.model import BadFile
 
 
 @dataclass
-class Cursor:
+class ByteCursor:
     data: Bytes
     at: int
 

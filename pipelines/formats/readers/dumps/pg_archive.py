@@ -12,11 +12,11 @@ import polars as pl
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.dumps.batches import tables_of, with_partitions
 from pipelines.formats.readers.dumps.catalog import Catalog
-from pipelines.formats.readers.dumps.charsets import DECLARATION, Coding, codec_named, mapped, spooled
-from pipelines.formats.readers.dumps.cursor import Cursor
-from pipelines.formats.readers.dumps.dialects import Dialect
-from pipelines.formats.readers.dumps.schema import Declared
-from pipelines.formats.readers.dumps.statements import WINDOW
+from pipelines.formats.readers.dumps.charsets import DECLARATION, Coding, codec_named
+from pipelines.formats.readers.dumps.cursor import ByteCursor
+from pipelines.formats.readers.dumps.mapping import WINDOW, mapped, spooled
+from pipelines.formats.readers.dumps.schema.tables import DeclaredTable
+from pipelines.formats.readers.dumps.syntax.dialects import SqlDialect
 from pipelines.formats.readers.model import BadFile, Batch, Table
 
 MAGIC = b"PGDMP"
@@ -35,9 +35,9 @@ class _Entry:
     offset: int
 
 
-class Archive:
+class PgArchive:
     def __init__(self, content: Content) -> None:
-        self._content, self._file = content, Cursor(mapped(content), len(MAGIC))
+        self._content, self._file = content, ByteCursor(mapped(content), len(MAGIC))
         major, self._version, _, self._int_size, self._offset_size, form = self._file.take(6)
         if form != _CUSTOM:
             raise BadFile(f"this is part of a PostgreSQL dump in the tar or directory format. {_MAKE_PLAIN}")
@@ -54,17 +54,17 @@ class Archive:
         self._entries = [self._entry() for _ in range(self._int())]
         self._offsets = {entry.number: entry.offset for entry in self._entries if entry.state == _PLACED}
         self._searched = self._file.at
-        self._dialect, self._codec = Dialect("postgres"), content.hints.encoding or "utf-8"
+        self._dialect, self._codec = SqlDialect("postgres"), content.hints.encoding or "utf-8"
         for entry in self._entries:
             if entry.kind == b"STDSTRINGS":
-                self._dialect = Dialect("postgres", backslashes=b"off" in entry.definition)
+                self._dialect = SqlDialect("postgres", backslashes=b"off" in entry.definition)
             elif (
                 found := DECLARATION.match(entry.definition.decode("latin-1"))
             ) and not content.hints.encoding:
                 self._codec = codec_named(found["name"], "postgres")
         self._codec = codec_named(self._codec, "postgres")
         self._catalog = Catalog(Coding(self._codec))
-        self._rows: dict[Declared, list[_Entry]] = {}
+        self._rows: dict[DeclaredTable, list[_Entry]] = {}
 
     def tables(self) -> list[Table]:
         try:
@@ -99,7 +99,7 @@ class Archive:
         elif entry.copy and entry.kind != b"TABLE DATA":
             raise BadFile("it is damaged.")
 
-    def _batches(self, declared: Declared, table: Table) -> Iterator[Batch]:
+    def _batches(self, declared: DeclaredTable, table: Table) -> Iterator[Batch]:
         family, row = with_partitions(declared), 1
         if not (entries := [entry for member in family for entry in self._rows.get(member, [])]):
             table.remarks.add("note", None, "The dump holds only the definition of this table.")

@@ -6,8 +6,9 @@ from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.dumps.batches import tables_of
 from pipelines.formats.readers.dumps.catalog import Catalog
 from pipelines.formats.readers.dumps.charsets import searchable
-from pipelines.formats.readers.dumps.dialects import dialect_of, for_bytes
-from pipelines.formats.readers.dumps.statements import Bytes, Statement, count_lines, search
+from pipelines.formats.readers.dumps.mapping import Bytes, count_lines, search
+from pipelines.formats.readers.dumps.syntax.dialects import dialect_of, for_bytes
+from pipelines.formats.readers.dumps.syntax.statements import Statement
 from pipelines.formats.readers.model import BadFile, Remarks, Table, Unfit
 
 _COMMENTS = r"(?:\s++|(?:--|\#|REM\b|PROMPT\b|mysqldump:|Warning:|\\[a-z])[^\r\n]*+|/\*.*?\*/;?)*+"

@@ -2,7 +2,9 @@
 
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import Table
-from pipelines.formats.readers.nested import bson_file, json_file, xml_file
+from pipelines.formats.readers.nested import bson_file
+from pipelines.formats.readers.nested.json import file as json_file
+from pipelines.formats.readers.nested.xml import file as xml_file
 
 
 def tables(content: Content) -> list[Table] | None:

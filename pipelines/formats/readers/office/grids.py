@@ -11,7 +11,7 @@ import polars as pl
 
 from pipelines.formats.readers import framing
 from pipelines.formats.readers.content import Content
-from pipelines.formats.readers.framing_others import Title, tables_among, watched
+from pipelines.formats.readers.framing.others import Title, tables_among, watched
 from pipelines.formats.readers.model import BadFile, Batch, Hints, Kind, Remarks, Table
 from pipelines.formats.readers.names import column_names
 from pipelines.formats.readers.office.merged_headers import Area, stacked
@@ -23,7 +23,7 @@ _BATCH_CELLS = 200_000
 
 
 @dataclass
-class Grid:
+class ValueGrid:
     # Every row from the first, all of one length. An empty cell is "".
     rows: Callable[[], Iterable[Sequence[Value]]]
     remarks: Remarks = field(default_factory=Remarks)
@@ -45,7 +45,7 @@ def check_size(content: Content, what: str, height: int, width: int) -> None:
         )
 
 
-def table_of(name: str, grid: Grid, hints: Hints) -> Table:
+def table_of(name: str, grid: ValueGrid, hints: Hints) -> Table:
     first, last, kinds = _survey(grid, max(hints.header or 0, 1) + framing.FIRST_ROWS)
     top = _top(grid, first, hints)
     heading_rows = {top.header_at}
@@ -89,7 +89,9 @@ def _is_blank(row: Sequence[Value]) -> bool:
     return all(isinstance(cell, str) and not cell.strip() for cell in row)
 
 
-def _survey(grid: Grid, wanted: int) -> tuple[list[list[str]], list[tuple[int, list[str]]], list[set[type]]]:
+def _survey(
+    grid: ValueGrid, wanted: int
+) -> tuple[list[list[str]], list[tuple[int, list[str]]], list[set[type]]]:
     """Return the first rows, the last up to one that is filled, and each column's types. Blank is []."""
     rows = iter(grid.rows())
     first: dict[int, Sequence[Value]] = {}
@@ -110,13 +112,13 @@ def _survey(grid: Grid, wanted: int) -> tuple[list[list[str]], list[tuple[int, l
     return [_shown(grid, at, first.get(at, ())) for at in range(max(first, default=-1) + 1)], last, kinds
 
 
-def _shown(grid: Grid, at: int, row: Sequence[Value]) -> list[str]:
+def _shown(grid: ValueGrid, at: int, row: Sequence[Value]) -> list[str]:
     if at in grid.banners and row:
         return [text_of(row[0]), *[""] * (len(row) - 1)]
     return list(map(text_of, row))
 
 
-def _top(grid: Grid, first: list[list[str]], hints: Hints) -> framing.Top:
+def _top(grid: ValueGrid, first: list[list[str]], hints: Hints) -> framing.Top:
     if hints.header is not None:
         if hints.header > len(first):
             raise BadFile(f"--header is {hints.header}, but the last row is {len(first)}.")
@@ -135,7 +137,7 @@ def _set_aside(remarks: Remarks, kind: Kind, rows: Iterable[tuple[int, list[str]
         remarks.add(kind if text else "blank", at + 1, text)
 
 
-def _header(grid: Grid, first: list[list[str]], top: framing.Top, width: int) -> list[str | None]:
+def _header(grid: ValueGrid, first: list[list[str]], top: framing.Top, width: int) -> list[str | None]:
     header = [cell or None for cell in top.header] + [None] * (width - len(top.header))
     for row, column, last_row, _ in grid.merged:
         # A heading that is two rows high.
@@ -144,7 +146,7 @@ def _header(grid: Grid, first: list[list[str]], top: framing.Top, width: int) ->
     return header
 
 
-def _used_columns(grid: Grid, header: list[str | None], first: list[list[str]], rows: range) -> range:
+def _used_columns(grid: ValueGrid, header: list[str | None], first: list[list[str]], rows: range) -> range:
     """From the first to the last column that has a heading or a value."""
     used = {at for at, heading in enumerate(header) if heading and heading.strip()}
     for row in first if len(first) == len(rows) else islice(grid.rows(), rows.start, rows.stop):

@@ -3,8 +3,9 @@
 from pipelines.formats.readers.archives import ZIP
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import BadFile, Table
-from pipelines.formats.readers.office import doc, docx, html, ods, xls, xlsx, xml_sheets
+from pipelines.formats.readers.office.documents import doc, docx, html
 from pipelines.formats.readers.office.packages import COMPOUND, PROTECTED, open_package, stream_names
+from pipelines.formats.readers.office.workbooks import ods, xls, xlsx, xml_sheets
 
 
 def tables(content: Content) -> list[Table] | None:

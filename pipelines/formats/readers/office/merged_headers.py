@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from pipelines.formats.readers.framing_columns import Body, filled, is_value, tidy
-from pipelines.formats.readers.framing_start import SAMPLE_ROWS
+from pipelines.formats.readers.framing.columns import SampledRows, filled, is_value, tidy
+from pipelines.formats.readers.framing.start import SAMPLE_ROWS
 
 # First row, first column, last row, last column.
 Area = tuple[int, int, int, int]
@@ -20,7 +20,7 @@ def stacked(rows: list[list[str]], merged: Sequence[Area], header_at: int) -> tu
         if not groups or not all(filled(lower[left : right + 1]) > 1 for left, right in groups):
             continue
         if at == header_at:
-            body = Body([tidy(row) for row in rows[at + 2 :][:SAMPLE_ROWS]])
+            body = SampledRows([tidy(row) for row in rows[at + 2 :][:SAMPLE_ROWS]])
             is_tall = any(low == at + 1 for _, _, low, _ in areas)
             if not is_tall and (any(map(is_value, lower)) or not body.misfits(lower)):
                 continue

@@ -8,14 +8,14 @@ from pipelines.formats.pages.csv_cutting import Dialect
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import BadFile, Batch, Table
 from pipelines.formats.readers.text import aligned
-from pipelines.formats.readers.text.delimited import delimited_table
-from pipelines.formats.readers.text.feed import Text
-from pipelines.formats.readers.text.one_column import (
+from pipelines.formats.readers.text.delimited.one_column import (
     dialect_of_one_column,
     dialect_within_quotes,
     has_decimal_commas,
 )
-from pipelines.formats.readers.text.sniffing import dialect_with, sniff
+from pipelines.formats.readers.text.delimited.sniffing import dialect_with, sniff
+from pipelines.formats.readers.text.delimited.table import delimited_table
+from pipelines.formats.readers.text.lines import Text
 
 
 def tables(content: Content) -> list[Table] | None:
