@@ -16,7 +16,7 @@ from sklearn.model_selection import GroupKFold
 from sklearn.svm import LinearSVC
 from train_forms import Example, invented, labelled, train
 
-from crawler.search.recognition.classifier import Model
+from crawler.search.recognition.classifier import Classifier
 from crawler.search.recognition.guard import purpose_of, refusal
 
 HOME = "https://example.org/"
@@ -52,7 +52,7 @@ def main(seeds: int) -> None:
         voted, linear = np.zeros((2, len(examples)), bool)
         folds = GroupKFold(5, shuffle=True, random_state=seed)
         for trained, tested in folds.split(truth, groups=[example.site for example in examples]):
-            model = Model(train([examples[at] for at in trained] + extra, seed))
+            model = Classifier(train([examples[at] for at in trained] + extra, seed))
             voted[tested] = [model.score(examples[at].rules, examples[at].vector) > 0.5 for at in tested]
             linear[tested] = baseline(examples, trained, tested)
         for name, said in (("linear SVM", linear), ("vote", voted), ("vote and guard", voted & is_harmless)):

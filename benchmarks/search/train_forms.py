@@ -15,7 +15,7 @@ from invented_forms import invented_forms
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from crawler.search.forms import Form, forms_in
+from crawler.search.forms.parsing import Form, forms_in
 from crawler.search.recognition import classifier
 from crawler.search.recognition.features import Vector, features_of
 

@@ -3,10 +3,9 @@
 import time
 from collections.abc import Callable
 from contextlib import closing
-from importlib.util import find_spec
 
 from crawler.brokers.base import Client, Refused, Target, Unreachable
-from pipelines.errors import GleaneryError
+from pipelines.extras import require_extra
 from pipelines.messages.packing import page_of
 from pipelines.pages.page import Page
 from pipelines.pages.reader import Reader
@@ -20,8 +19,7 @@ PREVIEW_SECONDS = 30
 
 def require_library(target: Target) -> None:
     scheme = target.address.scheme
-    if not find_spec("confluent_kafka" if scheme == "kafka" else "paho"):
-        raise GleaneryError(f"{scheme}:// needs the extra `streams`: pip install 'gleanery[streams]'.")
+    require_extra("streams", f"{scheme}://", "confluent_kafka" if scheme == "kafka" else "paho")
 
 
 def client_for(
@@ -39,10 +37,10 @@ def client_for(
         from crawler.brokers.kafka import KafkaClient
 
         return KafkaClient(target, warn, is_stopped, client_id)
-    from crawler.brokers.mqtt import MqttClient, Session
+    from crawler.brokers.mqtt.client import MqttClient, MqttSession
 
     is_timed = part.format == "senml" or ARRIVED in params_in([c.value for c in part.columns.values()])
-    session = Session(client_id, seat, is_timed) if seat and client_id else None
+    session = MqttSession(client_id, seat, is_timed) if seat and client_id else None
     return MqttClient(target, warn, is_stopped, session)
 
 

@@ -46,8 +46,7 @@ class Visit:
 
     def before_filling(self) -> "Visit":
         """Return the visit that waits for a form, and not for its results."""
-        fields = "form"
-        return replace(self, rows=fields, wait=None, scroll=False, click=None)
+        return replace(self, rows="form", wait=None, scroll=False, click=None)
 
 
 @dataclass(frozen=True)

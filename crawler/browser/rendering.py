@@ -9,7 +9,7 @@ from urllib.request import getproxies, proxy_bypass
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
-from scrapy.exceptions import CannotResolveHostError, DownloadFailedError, DownloadTimeoutError
+from scrapy.exceptions import CannotResolveHostError, DownloadFailedError, DownloadTimeoutError, IgnoreRequest
 from scrapy.http import HtmlResponse, Response
 
 from crawler.browser import BrowserOptions, BrowserPool, Visit, find_browser
@@ -18,6 +18,7 @@ from crawler.downloads.certificates import authorities_for_browser
 from crawler.downloads.download import cause_of, download
 from crawler.downloads.handler import Handler
 from crawler.downloads.hosts import host_of, is_own, origin_of, with_www_twins
+from crawler.downloads.politeness import Robots
 from crawler.downloads.proxy import proxy_of
 from crawler.downloads.retry.host import TRIES, Fault, PassingFault, Tries
 from crawler.downloads.retry.middleware import Retry
@@ -98,6 +99,14 @@ class Renderer:
                     raise
             if not tries.is_wanted_again:
                 return
+
+    async def check_allowed(self, url: str) -> None:
+        """A browser would send a form there without asking robots.txt. Raises PageError."""
+        if robots := self._crawler.get_downloader_middleware(Robots):
+            try:
+                await robots.process_request(Request(url))
+            except IgnoreRequest as error:
+                raise PageError(cause_of(error, self._crawler)) from None
 
     async def close(self) -> None:
         if self._pool:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from crawler.browser import limits
-from crawler.browser.chromium import Chromium, plain_failures
-from crawler.browser.gate import proxy_settings
+from crawler.browser.driving.chromium import Chromium, plain_failures
+from crawler.browser.driving.process import DriverProcess
 from crawler.browser.model import BrowserOptions, Crashed, Stop, Visit
-from crawler.browser.page import Page
-from crawler.browser.process import DriverProcess
-from crawler.browser.walk import walk
-from crawler.browser.window import Window
+from crawler.browser.visiting.gate import proxy_settings
+from crawler.browser.visiting.page import LivePage
+from crawler.browser.visiting.walk import walk
+from crawler.browser.visiting.window import BrowserWindow
 from pipelines.errors import PageError
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ class Worker:
         self._killed = False
         self._process: DriverProcess | None = None
         self._browser: Chromium | None = None
-        self._window: Window | None = None
+        self._window: BrowserWindow | None = None
 
     def stops(self, visit: Visit, abandoned: threading.Event) -> Iterator[Stop]:
         """Walk through a visit, starting over in a new browser after a crash."""
@@ -38,8 +38,10 @@ class Worker:
             replayed = frozenset(handed_out)
             try:
                 with plain_failures():
-                    self._window = Window(self._running_browser(), proxy_settings(visit, self._options.proxy))
-                    for stop in walk(Page(self._window, visit, self._options, abandoned)):
+                    self._window = BrowserWindow(
+                        self._running_browser(), proxy_settings(visit, self._options.proxy)
+                    )
+                    for stop in walk(LivePage(self._window, visit, self._options, abandoned)):
                         if stop.digest not in replayed or stop.snapshot.status >= 400:
                             handed_out.add(stop.digest)
                             yield stop

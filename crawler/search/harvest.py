@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 
 from crawler.passes.orders import Orders
 from crawler.passes.origin import Entries
-from crawler.search.asking import Asker
+from crawler.search.asking.asker import Asker
 from crawler.search.journal import Journal
 from crawler.search.model import Interface, Outcome
 from crawler.search.planning.graph import Graph

@@ -10,8 +10,8 @@ from scrapy import Request, signals
 from scrapy.http import Response
 
 from crawler.closing import is_closing
-from crawler.search.asking import Asked, Asker
-from crawler.search.found_rows import cells_of, ids_of, real_rows
+from crawler.search.asking.asker import Asked, Asker
+from crawler.search.asking.found_rows import cells_of, ids_of, real_rows
 from crawler.search.model import Answer, Interface, Query
 from crawler.search.sampling.sampler import Sample, Sampler
 from crawler.spider import SourceSpider
@@ -28,7 +28,7 @@ _MOST_CHECKS = 6
 
 
 @dataclass
-class Visit:
+class FormVisit:
     """Without a sample, there is a problem, or the first answer was the one that the caller knew."""
 
     interface: Interface | None = None
@@ -62,7 +62,7 @@ class _SampleSpider(SourceSpider):
     async def start(self) -> AsyncIterator[Page]:
         file = self.source_file
         self._source = (file.with_rules(database_of(self.settings)) if file.source.rules else file).source
-        self._visit, self._frames, self._copies = Visit(), list[pl.DataFrame](), Counter[str]()
+        self._visit, self._frames, self._copies = FormVisit(), list[pl.DataFrame](), Counter[str]()
         self._drawn_by: dict[str, int] = {}
         self._longest = 0
         self._asker = Asker(self.crawler, self._source, self.secrets)

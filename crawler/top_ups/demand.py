@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from crawler.passes.origin import Address
 from crawler.top_ups.lane import End, Lane, Outing
-from crawler.top_ups.server import Server
+from crawler.top_ups.server import ClassServer
 from crawler.top_ups.sieve import Sieve
 from pipelines.source.balance import Class
 from pipelines.source.recipe import digest
@@ -13,7 +13,12 @@ from pipelines.source.recipe import digest
 
 class Demand:
     def __init__(
-        self, outing: Outing, servers: Sequence[Server], value: Class, words: Sequence[str], usual_odds: float
+        self,
+        outing: Outing,
+        servers: Sequence[ClassServer],
+        value: Class,
+        words: Sequence[str],
+        usual_odds: float,
     ) -> None:
         self.value, self.key = value, digest("class", value)
         self._outing, self._servers, self._words, self._usual_odds = outing, servers, words, usual_odds
@@ -22,9 +27,9 @@ class Demand:
         self.dry_in = left.run if left else 0
         self._ends: set[End] = set()
         self._open: deque[Lane] = deque()
-        self._done_before: list[tuple[int, Server, Address]] = []
+        self._done_before: list[tuple[int, ClassServer, Address]] = []
         self._unopened = self._unfinished()
-        self._upcoming: tuple[Server, Address] | None = None
+        self._upcoming: tuple[ClassServer, Address] | None = None
         self._is_exhausted = False
 
     def next_lane(self) -> Lane | None:
@@ -65,8 +70,8 @@ class Demand:
             self._upcoming = next((each for each in self._unopened if not each[0].is_given_up), None)
         return bool(self._upcoming or self._open)
 
-    def _unfinished(self) -> Iterator[tuple[Server, Address]]:
-        begun: list[tuple[int, Server, Address]] = []
+    def _unfinished(self) -> Iterator[tuple[ClassServer, Address]]:
+        begun: list[tuple[int, ClassServer, Address]] = []
         for server, address in self._addresses():
             left = self._outing.run.top_up_at(address.key)
             if left is None:
@@ -77,7 +82,7 @@ class Demand:
                 (self._done_before if left.is_done else begun).append((left.run, server, address))
         yield from _longest_ago(begun)
 
-    def _addresses(self) -> Iterator[tuple[Server, Address]]:
+    def _addresses(self) -> Iterator[tuple[ClassServer, Address]]:
         for server in self._servers:
             for address in (address for word in self._words for address in server.addresses(word)):
                 if server.is_given_up:
@@ -85,5 +90,5 @@ class Demand:
                 yield server, address
 
 
-def _longest_ago(asked: list[tuple[int, Server, Address]]) -> Iterator[tuple[Server, Address]]:
+def _longest_ago(asked: list[tuple[int, ClassServer, Address]]) -> Iterator[tuple[ClassServer, Address]]:
     return ((server, address) for _, server, address in sorted(asked, key=lambda each: each[0]))

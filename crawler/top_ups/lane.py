@@ -10,7 +10,7 @@ from typing import Any
 from crawler.passes.orders import Orders
 from crawler.passes.origin import Address, Entries
 from crawler.passes.plan import spans_for, windows_of
-from crawler.top_ups.server import Budget, Server
+from crawler.top_ups.server import Budget, ClassServer
 from crawler.top_ups.sieve import Sieve, classes_on
 from pipelines.pages.page import Page
 from pipelines.position.marks import Errand, Pause, TopUpStep, Window
@@ -40,7 +40,7 @@ class Outing:
 
 
 class Lane:
-    def __init__(self, outing: Outing, server: Server, address: Address, sieve: Sieve) -> None:
+    def __init__(self, outing: Outing, server: ClassServer, address: Address, sieve: Sieve) -> None:
         self.server, self._outing, self._address, self._sieve = server, outing, address, sieve
         left = outing.run.top_up_at(address.key)
         self._state = replace(left) if left and not left.is_done else self._fresh(left)

@@ -11,7 +11,7 @@ from crawler.passes.origin import Entries
 from crawler.top_ups.asking import words_for
 from crawler.top_ups.demand import Demand
 from crawler.top_ups.lane import End, Outing
-from crawler.top_ups.server import Budget, Server
+from crawler.top_ups.server import Budget, ClassServer
 from crawler.walks.web import Web
 from pipelines.errors import StoreError
 from pipelines.pages.page import utc_now
@@ -32,7 +32,9 @@ class Schedule:
     def __init__(self, run: Run, census: Census, orders: Orders, webs: Sequence[Web]) -> None:
         self._run, self._census, self._budget = run, census, Budget(census.balance.max_pages)
         self._outing = Outing(run, orders, self._budget, utc_now().replace(microsecond=0), Counter(), set())
-        self._servers = [Server(web, self._budget) for web in webs if census.balance.by in web.part.columns]
+        self._servers = [
+            ClassServer(web, self._budget) for web in webs if census.balance.by in web.part.columns
+        ]
         self._least = census.balance.min_rows or 0
         self._rows: dict[Any, int] = {}
         self._demands: list[Demand] = []

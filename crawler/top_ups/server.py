@@ -30,7 +30,7 @@ class Budget:
     left: int
 
 
-class Server:
+class ClassServer:
     def __init__(self, web: Web, budget: Budget) -> None:
         self.part, self._web = web.part, web
         self._fetcher = _CountingFetcher(web.walker.fetcher, budget)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from cleaning.columns import TIME
-from crawler.search.sample_spider import Visit
+from crawler.search.sample_spider import FormVisit
 from crawler.search.sampling.size import Size
 from gleanery.crawls.telling import printable, say
 from gleanery.deep_web.visits import caveats, keep, search_source, visit_form
@@ -79,7 +79,7 @@ def _in_words(size: Size) -> str:
     return f"about {rows} (95% interval: {size.low:,} to {size.high:,})"
 
 
-def _notes(visit: Visit, rejected: int) -> Iterator[str]:
+def _notes(visit: FormVisit, rejected: int) -> Iterator[str]:
     yield from caveats(visit)
     if visit.failures and not visit.problem:
         yield f"{visit.failures:,} of the queries failed. The last: {visit.last_failure}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from crawler.search.sample_spider import Visit
+from crawler.search.sample_spider import FormVisit
 from gleanery.crawls.child import crawl_in_child
 from gleanery.deep_web.ranking.measuring import Measure, measures_of
 from pipelines.errors import GleaneryError
@@ -35,17 +35,17 @@ def search_source(folder: Folder, name: str) -> SourceFile:
     return file
 
 
-def visit_form(folder: Folder, name: str, queries: int, seed: int, known: str | None = None) -> Visit:
+def visit_form(folder: Folder, name: str, queries: int, seed: int, known: str | None = None) -> FormVisit:
     """It ends at once if the first answer is the `known` one."""
     factory = "crawler.search.sample_spider.sample_spider_for"
     spider = {"factory": factory, "queries": queries, "seed": seed, "known": known}
     # The sampler repeats a failed query itself, so that each try counts against the budget.
     settings = {"GLEANERY_SPIDER": spider, "GLEANERY_PREVIEW": True, "FEEDS": {}, "RETRY_TIMES": 0}
-    visit: Visit = crawl_in_child(folder.path, name, {}, settings)
+    visit: FormVisit = crawl_in_child(folder.path, name, {}, settings)
     return visit
 
 
-def caveats(visit: Visit) -> list[str]:
+def caveats(visit: FormVisit) -> list[str]:
     notes = list(visit.notes)
     if visit.sample and (size := visit.sample.size).reason:
         unbounded = "" if size.high else ", and the size has no upper bound"
@@ -55,7 +55,7 @@ def caveats(visit: Visit) -> list[str]:
     return [f"{note}." for note in notes]
 
 
-def keep(folder: Folder, file: SourceFile, visit: Visit, budget: int) -> Kept:
+def keep(folder: Folder, file: SourceFile, visit: FormVisit, budget: int) -> Kept:
     measures = measures_of(visit, file.source)
     kept = Kept(
         recipe=_recipe(file),

@@ -40,7 +40,7 @@ def discover(
 ) -> None:
     """Find a site's forms, and tell which have a database behind them."""
     from gleanery.adding.samples import Origin
-    from gleanery.deep_web.discover import Reach, Wish, discover_forms
+    from gleanery.deep_web.discovering.command import Reach, Wish, discover_forms
 
     flags = {"--zone": zone, "--date-order": date_order, "--decimal": decimal}
     given = {flag: answer for flag, answer in flags.items() if answer is not None}

@@ -12,7 +12,7 @@ from pipelines.formats.base import Rows, excerpt
 from pipelines.formats.json_text import DECODER
 from pipelines.formats.pages.bodies import Body
 from pipelines.messages.packing import Message, messages_in
-from pipelines.messages.rows import MessageRows, Unreadable, arrival_of
+from pipelines.messages.rows import MessageRows, UnreadableMessage, arrival_of
 from pipelines.pages.page import Page, TextRows
 from pipelines.pages.reader import TOO_DEEP, Reader
 from pipelines.source.broker import ARRIVED, TOPIC
@@ -33,7 +33,7 @@ class MessageReader:
         self._source, self._reader, self._page = source, reader, page
         fields = [field for name in source.columns for field in source.fields_of(name)]
         self._read_columns = [name for name in source.columns if source.fields_of(name)]
-        shaping = (source.rows.path, source.rows.zip, source.names, source.pivot, source.messages)
+        shaping = (source.rows.path, source.rows.zip, source.names, source.pivot, source.complaints)
         self._is_plain = reader.format in (None, "json") and not any((*shaping, source.encoding))
         self._takes_value = self._is_plain and "." in fields
         keyed = [column.value for name, column in source.columns.items() if name in source.key]
@@ -85,9 +85,9 @@ class MessageReader:
     def _content(self, message: Message) -> Any:
         payload = message.payload
         if self._values[message.topic] is None:
-            return Unreadable(message, "the pattern in `capture.topic` does not match its topic")
+            return UnreadableMessage(message, "the pattern in `capture.topic` does not match its topic")
         if len(payload) > LARGEST_MESSAGE:
-            return Unreadable(message, f"it is larger than {LARGEST_MESSAGE // 2**20} MB")
+            return UnreadableMessage(message, f"it is larger than {LARGEST_MESSAGE // 2**20} MB")
         if self._is_plain and payload.startswith(b"{"):
             # Most messages are one JSON object. Those are looked into together, which is far quicker.
             try:
@@ -118,6 +118,8 @@ class MessageReader:
         body = Body(message.payload, "", encoding=self._source.encoding, notes=self._page.notes)
         rows = self._reader.rows_of_message(page, body)
         self._page.notes += [*page.notes, *rows.notes]
+        if not rows.places:
+            raise PageError("the message has no rows.")
         if len(message.payload) >= _MOST_BRACKETS:
             # Here it may fail alone. Later, it would take the batch with it.
             for index in range(len(rows.places)):
@@ -168,6 +170,8 @@ def _lone_value(payload: bytes) -> list[Any]:
     return []
 
 
-def _unreadable(message: Message, error: Exception) -> Unreadable:
+def _unreadable(message: Message, error: Exception) -> UnreadableMessage:
     cause = str(error) if isinstance(error, PageError) else f"it cannot be read ({type(error).__name__})"
-    return Unreadable(message, (TOO_DEEP if isinstance(error, RecursionError) else cause).removesuffix("."))
+    return UnreadableMessage(
+        message, (TOO_DEEP if isinstance(error, RecursionError) else cause).removesuffix(".")
+    )

@@ -15,7 +15,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LONGEST_RAW = 10_000
 
 
-class Unreadable(Rows):
+class UnreadableMessage(Rows):
     """A message without rows counts as one that is rejected."""
 
     def __init__(self, message: Message, cause: str) -> None:
@@ -42,8 +42,6 @@ class MessageRows(JoinedRows):
             if type(content) is dict or not isinstance(content, Rows):
                 values.append(content)
                 self.messages.append(message)
-                continue
-            if not content.places:
                 continue
             tables += [rows_of_values(values, wanted), content] if values else [content]
             values = []

@@ -109,13 +109,15 @@ def test_skip_failed_gives_a_class_up_until_the_source_file_changes(harvest, pla
     plant.fault = for_top_ups(Reply("down", 500))
     describe(harvest, plant.url, TOP_UP % 5)
     harvest.gleanery("run", "t", "--skip-failed")
-    assert harvest.rows("SELECT status, url FROM gleanery_gaps") == [("skipped", f"{plant.url}?status=fault")]
+    assert harvest.rows("SELECT status, url FROM gleanery_missing_spans") == [
+        ("skipped", f"{plant.url}?status=fault")
+    ]
     plant.fault, _ = lambda asked: None, plant.queries()
     assert "the top-ups of fault are skipped" in crawl(harvest).stdout
     assert plant.top_ups() == []
     describe(harvest, plant.url, TOP_UP % 6)
     crawl(harvest)
-    assert (classes(harvest)["fault"], harvest.rows("SELECT url FROM gleanery_gaps")) == (10, [])
+    assert (classes(harvest)["fault"], harvest.rows("SELECT url FROM gleanery_missing_spans")) == (10, [])
 
 
 def test_runs_with_the_least_budget_each_get_further(harvest, plant):

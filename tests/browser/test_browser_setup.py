@@ -8,7 +8,7 @@ import pytest
 from browser_kit import options
 
 from crawler.browser import BrowserMissing, Executables, find_browser
-from crawler.browser.chromium import chrome_options
+from crawler.browser.driving.chromium import chrome_options
 
 
 def test_programs_are_found_on_path(tmp_path, monkeypatch):

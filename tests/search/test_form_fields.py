@@ -4,11 +4,11 @@ from urllib.parse import urlencode
 
 import pytest
 
-from crawler.search.choosing import chosen_form
-from crawler.search.forms import forms_in, forms_of
+from crawler.search.forms.parsing import forms_in, forms_of
+from crawler.search.forms.roles import roles_of
+from crawler.search.forms.sending import call_for, can_write, pairs_of
 from crawler.search.model import Query
-from crawler.search.roles import roles_of
-from crawler.search.sending import call_for, can_write, pairs_of
+from crawler.search.recognition.choosing import chosen_form
 from crawler.walks.calls import Call
 from pipelines.errors import PageError, SourceError
 from pipelines.formats.pages.html_tree import parse

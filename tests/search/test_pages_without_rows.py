@@ -1,19 +1,19 @@
 import pytest
 
-from crawler.search.no_rows import Judge, Verdict, wording_of
+from crawler.search.asking.no_rows import Interpreter, Meaning, wording_of
 
 LAYOUT = "<nav><a>Log in</a></nav>{}<footer>Report an error</footer>"
 
 
 def verdict(main, keyword="x", *, has_empty_list=False):
-    judge = Judge([])
+    judge = Interpreter([])
     judge.note_usual(wording_of(LAYOUT.format("")))
     page = main if main.startswith("{") else LAYOUT.format(f"<p>{main}</p>")
     return judge.verdict(wording_of(page), [keyword], has_empty_list=has_empty_list)
 
 
 SAYINGS = {
-    Verdict.NOTHING: [
+    Meaning.NOTHING: [
         "No stations found.",
         "Found <b>0</b> results",
         "Your search did not match any device. Please enter another name.",
@@ -21,9 +21,9 @@ SAYINGS = {
         "共 0 条",
         '{"total": 0, "error": null}',
     ],
-    Verdict.TOO_MANY: ["Too many results: please narrow your search.", "查询结果过多"],
-    Verdict.REFUSED: ["Error: enter at least 2 characters", "请输入关键词"],
-    Verdict.FAULT: [
+    Meaning.TOO_MANY: ["Too many results: please narrow your search.", "查询结果过多"],
+    Meaning.REFUSED: ["Error: enter at least 2 characters", "请输入关键词"],
+    Meaning.FAULT: [
         "Please enter the captcha",
         "Too many requests. No results are shown.",
         "No data: the query timed out",
@@ -32,7 +32,7 @@ SAYINGS = {
         '{"code": 500, "data": []}',
         '{"success": false, "total": 0}',
     ],
-    Verdict.UNSURE: [
+    Meaning.UNSURE: [
         "",
         "10 results",
         "1,000 results",
@@ -49,11 +49,11 @@ def test_what_a_page_says(meant, said):
 
 
 def test_a_repeated_keyword_is_not_the_site_s_own_word():
-    assert verdict('No results for "error"', "error") is Verdict.NOTHING
-    assert verdict("Database error: no results", "error") is Verdict.FAULT
+    assert verdict('No results for "error"', "error") is Meaning.NOTHING
+    assert verdict("Database error: no results", "error") is Meaning.FAULT
 
 
 def test_an_empty_table_is_no_answer_beside_an_error_or_rows_of_another_kind():
-    assert verdict("", has_empty_list=True) is Verdict.NOTHING
-    assert verdict("The query failed.", has_empty_list=True) is Verdict.FAULT
-    assert verdict("<li>Oslo</li>" * 20, has_empty_list=True) is Verdict.UNSURE
+    assert verdict("", has_empty_list=True) is Meaning.NOTHING
+    assert verdict("The query failed.", has_empty_list=True) is Meaning.FAULT
+    assert verdict("<li>Oslo</li>" * 20, has_empty_list=True) is Meaning.UNSURE

@@ -7,7 +7,7 @@ import pytest
 from kit import needs
 
 from crawler.search.discovery.findings import by_form_alone
-from crawler.search.forms import forms_in
+from crawler.search.forms.parsing import forms_in
 from crawler.search.recognition.features import features_of
 from crawler.search.recognition.guard import purpose_of, refusal
 

@@ -6,9 +6,9 @@ from kit.site import Reply
 from search.form_site import NEIGHBOURS, FormSite
 from search.harvest_kit import PROVED, QUICK, crawl, stations
 
-from crawler.search.jumps import ShownRows
+from crawler.search.asking.jumps import ShownRows
+from crawler.search.asking.no_rows import Wording
 from crawler.search.model import Answer
-from crawler.search.no_rows import Wording
 
 
 def to(place):

@@ -15,9 +15,10 @@ from kit.harvest import Harvest
 from listen_kit import ARRIVAL, Listening, listener_process, numbers, sensors, total
 
 import gleanery
-from crawler.brokers import listener, mqtt
+from crawler.brokers import listener
 from crawler.brokers.base import Refused, Unreachable
-from crawler.brokers.mqtt_line import Line
+from crawler.brokers.mqtt import client as mqtt
+from crawler.brokers.mqtt.line import Line
 from pipelines.errors import StoreError
 from pipelines.health.source import judge_source
 from pipelines.store.bookkeeping.raw_pages import raw_page

@@ -17,6 +17,7 @@ NOON = 1_700_000_000 * 10**6
 BAD = {
     b'{"ts": 1, "n"': "not valid JSON: it is cut off",
     b"": "the message is empty",
+    b"[]": "the message has no rows",
     b"\xff\xfe\x00\x01\x02": "not valid JSON",
     b"online": "`from: .` reads a lone value",
     b'{"status": "up"}': "none of the fields",
@@ -44,7 +45,7 @@ def test_bad_messages_are_rejected_alone_even_where_they_are_most(any_harvest):
     any_harvest.source("s", sensors(URL))
     bad = [*(("sensors/d0", data) for data in BAD), ("other", '{"ts":1,"n":-1}')]
     report = any_harvest.feed("s", batch([*readings(0, 1), *bad, *readings(1, 2)]))
-    assert (report.complete, report.pages, report.seen, report.rejected) == (True, 1, 12, 10)
+    assert (report.complete, report.pages, report.seen, report.rejected) == (True, 1, 13, 11)
     assert numbers(any_harvest) == [0, 1]
     removed = any_harvest.rows("SELECT raw, detail FROM gleanery_removed ORDER BY place")
     for (raw, detail), (topic, _), cause in zip(

@@ -142,7 +142,10 @@ def test_last_and_half_life_count_back_from_now_or_from_the_end(harvest):
     harvest.source("s", SOURCE)
     now = int(datetime.now(UTC).timestamp()) - START
     harvest.feed("s", json.dumps([row(now - 3_600 * hours, hours) for hours in (-5, 1, 2, 30)]))
-    assert window(harvest, last="1d").rows == 2
+    found = window(harvest, last="1d")
+    assert (found.rows, found.end - found.start) == (2, timedelta(days=1))
+    assert [row["time"] for row in found.sample] == [at(now - 7_200), at(now - 3_600)]
+    assert found.columns["temp"]["outline"][-1]["last"] == at(now - 3_600) < found.end
     assert window(harvest, last=timedelta(hours=1), end=at(now - 3_600)).columns["temp"]["max"] == 2
     figures = window(harvest, last="1d", half_life="1h", where={"site": [1, 5]}).columns["temp"]
     assert (figures["weight"], figures["mean"]) == pytest.approx((1.5, 4 / 3))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from crawler.search.forms import CHOSEN, Form
-from crawler.search.ranges import range_pairs
+from crawler.search.forms.parsing import CHOSEN, Form
+from crawler.search.forms.ranges import range_pairs
 from crawler.search.recognition.classifier import search_score
 from crawler.search.recognition.guard import like, purpose_of
 from crawler.search.recognition.wording import fields_of
@@ -16,7 +16,7 @@ MOST_FIELDS = 100
 
 
 @dataclass(frozen=True)
-class Sample:
+class FullestAnswer:
     """The fullest result page of a database, from which a source file can be drafted."""
 
     page: Page
@@ -42,7 +42,7 @@ class Finding:
     basis: Literal["form", "results"] = "form"
     queries: int = 0
     pages: int = 1
-    sample: Sample | None = None
+    sample: FullestAnswer | None = None
 
     def as_json(self) -> dict[str, Any]:
         shown = ("kind", "url", "action", "method", "fields", "score", "basis")

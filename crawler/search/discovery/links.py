@@ -6,6 +6,7 @@ from contextlib import suppress
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from crawler.downloads.hosts import is_own
+from crawler.search.forms.parsing import base_of
 from crawler.search.recognition.vocabulary import ACTS, PURPOSES, SEARCHES
 from crawler.search.recognition.wording import plain
 from pipelines.formats.pages.html_tree import Element, text_of
@@ -23,7 +24,7 @@ _ACTING = ("download", "data-method", "data-confirm", "data-turbo-method", "hx-d
 
 def links_in(root: Element, url: str, home: str) -> Iterator[tuple[str, bool]]:
     """Yield each address, and whether its words promise a database."""
-    base = absolute(url, next(iter(root.xpath("//base/@href")), "")) or url
+    base = base_of(root, url)
     for element in root.xpath("//a[@href] | //area[@href] | //frame[@src] | //iframe[@src]"):
         target = absolute(base, element.get("href") or element.get("src") or "")
         if not is_safe(target, home) or _NO_PAGE.search(urlsplit(target).path):

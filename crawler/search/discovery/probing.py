@@ -3,17 +3,17 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from crawler.search.discovery.findings import Finding, Sample
+from crawler.search.discovery.findings import Finding, FullestAnswer
 from crawler.search.discovery.links import absolute, is_safe
 from crawler.search.discovery.queries import commonest_words, in_turns, probe_queries
 from crawler.search.discovery.records import Records
 from crawler.search.discovery.results import Results, repeated_in, results_among
 from crawler.search.discovery.visitor import Visited, Visitor
-from crawler.search.forms import Form
+from crawler.search.forms.parsing import Form
+from crawler.search.forms.roles import roles_of
 from crawler.search.model import Query
 from crawler.search.recognition.guard import refusal
-from crawler.search.roles import roles_of
-from pipelines.drafting.html_layouts import selector_of
+from pipelines.drafting.candidates.in_html import selector_of
 from pipelines.drafting.survey import Survey
 from pipelines.errors import PageError
 from pipelines.formats.pages.bodies import Body
@@ -118,7 +118,7 @@ class Probe:
         most = max(counts)
         return most >= _LEAST_CAP and ((self._has_widest and counts[0] == most) or counts.count(most) > 1)
 
-    async def _sample(self, place: str) -> Sample:
+    async def _sample(self, place: str) -> FullestAnswer:
         counts = self._counts(place)
         count = rows = max(counts)
         first = last = self._answers[counts.index(count)][0]
@@ -132,7 +132,9 @@ class Probe:
                 rows += more
         selector = selector_of(self._form.element, self._at.root) if self._at.forms[1:] else None
         is_round = rows >= _LEAST_CAP and rows % 5 == 0
-        return Sample(first.page, count, rows, selector, is_round and (rows > count or self._is_full(place)))
+        return FullestAnswer(
+            first.page, count, rows, selector, is_round and (rows > count or self._is_full(place))
+        )
 
 
 def _worth(found: Results) -> tuple[bool, int]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from lxml import etree
 
-from pipelines.drafting.layout import Layout
+from pipelines.drafting.candidates.model import Candidate
 from pipelines.formats.pages.html_tree import Element, is_unseen, text_of
 
 _SAMPLE = 20
@@ -26,7 +26,7 @@ _NAMED = re.compile(r"([^\d:：]{1,24}?)\s*(?:：|: )\s*(.+)")
 
 
 @dataclass
-class Column:
+class RecordField:
     # Its header, label or key, and the classes of its markup.
     name: str
     values: list[str] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Records:
     place: str
     count: int
     # Those that most of the first records have.
-    columns: Sequence[Column]
+    columns: Sequence[RecordField]
 
     @property
     def weight(self) -> float:
@@ -55,11 +55,13 @@ class Records:
         return self.count, tuple(value for column in self.columns for value in column.values)
 
 
-def records_of(layout: Layout) -> Records:
+def records_of(candidate: Candidate) -> Records:
     """For JSON, XML and delimited text."""
-    fields = (each for each in layout.fields if not each.height and each.sample)
+    fields = (each for each in candidate.fields if not each.height and each.sample)
     return Records(
-        layout.place, layout.count, [Column(f.label, list(f.sample), is_named=True) for f in fields]
+        candidate.place,
+        candidate.count,
+        [RecordField(f.label, list(f.sample), is_named=True) for f in fields],
     )
 
 
@@ -99,13 +101,13 @@ def _records(place: str, elements: list[Element]) -> Records | None:
         return None
     if elements[0].tag == "tr":
         header, elements = _under_header(elements)
-    found: dict[str, Column] = {}
+    found: dict[str, RecordField] = {}
     sample = elements[:_SAMPLE]
     for element in sample:
         if element.xpath("boolean(.//input[not(@type) or @type='text' or @type='search'])"):
             continue
         for key, piece in _cells(element, header) if header else _pieces(element):
-            column = found.setdefault(key, Column(piece.name, [], piece.is_link, piece.is_named))
+            column = found.setdefault(key, RecordField(piece.name, [], piece.is_link, piece.is_named))
             column.values += piece.values
     usual = [column for column in found.values() if len(column.values) > len(sample) / 2]
     return Records(place, len(elements), usual if header else list(_without_captions(usual)))
@@ -129,13 +131,13 @@ def _under_header(rows: list[Element]) -> tuple[list[str], list[Element]]:
     return [text_of(cell) for cell in heads[-1]] if heads else [], body
 
 
-def _cells(row: Element, header: list[str]) -> Iterator[tuple[str, Column]]:
+def _cells(row: Element, header: list[str]) -> Iterator[tuple[str, RecordField]]:
     for at, (name, cell) in enumerate(zip(header, row, strict=False)):
         if text := text_of(cell):
-            yield str(at), Column(name, [text], cell.find(".//a") is not None, is_named=True)
+            yield str(at), RecordField(name, [text], cell.find(".//a") is not None, is_named=True)
 
 
-def _pieces(element: Element) -> Iterator[tuple[str, Column]]:
+def _pieces(element: Element) -> Iterator[tuple[str, RecordField]]:
     """Yield each value with a key that says where in the record it stands."""
     seen: Counter[str] = Counter()
     for holder, text, is_link in (run for part in _parts(element) for run in _runs(part)):
@@ -144,7 +146,7 @@ def _pieces(element: Element) -> Iterator[tuple[str, Column]]:
             key = named[1] if named else str(holder.tag) if holder.tag in ("li", "td") else _step(holder)
             seen[key] += 1
             name = named[1] if named else holder.get("class", "")
-            yield f"{key} {seen[key]}", Column(name, [named[2] if named else part], is_link, bool(named))
+            yield f"{key} {seen[key]}", RecordField(name, [named[2] if named else part], is_link, bool(named))
 
 
 def _parts(element: Element) -> Iterator[Element]:
@@ -187,7 +189,7 @@ def _split(text: str) -> list[str]:
     return [part.strip() for part in parts if re.search(r"\w", part)]
 
 
-def _without_captions(columns: list[Column]) -> Iterator[Column]:
+def _without_captions(columns: list[RecordField]) -> Iterator[RecordField]:
     """What is the same in each record is no value, and may be the name of the next."""
     caption = ""
     for column in columns:
@@ -195,5 +197,5 @@ def _without_captions(columns: list[Column]) -> Iterator[Column]:
             caption = "" if column.is_link else column.values[0]
             continue
         is_captioned = bool(caption) and not column.is_named
-        yield Column(caption, column.values, column.is_link, is_named=True) if is_captioned else column
+        yield RecordField(caption, column.values, column.is_link, is_named=True) if is_captioned else column
         caption = ""

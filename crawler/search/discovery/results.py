@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from crawler.search.discovery.records import Column, Records, records_in, records_of
+from crawler.search.discovery.records import RecordField, Records, records_in, records_of
 from crawler.search.recognition.wording import plain
 from pipelines.drafting.survey import Survey
 from pipelines.errors import PageError
@@ -45,7 +45,7 @@ def repeated_in(page: Page) -> list[Records]:
     try:
         survey = Survey(page)
         if not survey.text or format_of(survey.text, page.content_type, "") != "html":
-            found = [records_of(layout) for layout in survey.layouts if layout.count > 1]
+            found = [records_of(candidate) for candidate in survey.candidates if candidate.count > 1]
         else:
             found = records_in(parse(survey.text))
     except (PageError, RecursionError):
@@ -79,14 +79,14 @@ def _kind_of(records: Records) -> Literal["database", "search"] | None:
     return None if is_menu else "search"
 
 
-def _holds_values(column: Column) -> bool:
+def _holds_values(column: RecordField) -> bool:
     is_other = any(_mostly(test, column) for test in (_is_prose, _ADDRESS.fullmatch, _DATE.fullmatch))
     is_about_page = not column.is_named and _mostly(_ABOUT_A_PAGE.fullmatch, column)
     is_button = column.is_link and len(set(column.values)) == 1
     return not (is_other or is_about_page or is_button or _OF_RANKING.search(plain(column.name)))
 
 
-def _mostly(test: Callable[[str], object], column: Column) -> bool:
+def _mostly(test: Callable[[str], object], column: RecordField) -> bool:
     return 2 * sum(bool(test(value[:300])) for value in column.values) > len(column.values)
 
 

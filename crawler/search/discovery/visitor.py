@@ -4,20 +4,16 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from crawler.browser.model import Filling
 from crawler.downloads.answers import refusal
-from crawler.downloads.download import cause_of, download
+from crawler.downloads.download import download
 from crawler.downloads.hosts import is_own
-from crawler.downloads.politeness import Robots
 from crawler.search.discovery.links import absolute, is_safe
-from crawler.search.forms import Form, forms_of
-from crawler.search.roles import Values
-from crawler.search.sending import button_of, call_for
+from crawler.search.forms.parsing import Form, forms_of
+from crawler.search.forms.roles import Values
+from crawler.search.forms.sending import call_for, filling_for
 from crawler.walks.calls import Call, starts_of
 from pipelines.errors import PageError
 from pipelines.formats.pages.hiding import without_secrets
@@ -46,10 +42,8 @@ class Visited:
 
     @cached_property
     def forms(self) -> list[Form]:
-        # A script needs no names to read its fields.
-        for field in self.root.xpath("(//input | //select)[@id][not(@name)]") if self.is_rendered else ():
-            field.set("name", field.get("id"))
-        return forms_of(self.root, self.url, encoding_of(self.page.body or b"", self.page.content_type))
+        encoding = encoding_of(self.page.body or b"", self.page.content_type)
+        return forms_of(self.root, self.url, encoding, is_rendered=self.is_rendered)
 
 
 class Visitor:
@@ -79,17 +73,9 @@ class Visitor:
         if not self.renderer:
             base = replace(self._call, url=form.action, headers={"referer": at.url, **self._call.headers})
             return await self._at_home(call_for(form, values, base))
-        # A browser would send the form without asking robots.txt.
-        if form.action.startswith("http") and (robots := self._crawler.get_downloader_middleware(Robots)):
-            try:
-                await robots.process_request(Request(form.action))
-            except IgnoreRequest as error:
-                raise PageError(cause_of(error, self._crawler)) from None
-        button = button_of(form)
-        place = next((number for number, each in enumerate(form.buttons) if each is button), None)
-        return await self._at_home(
-            replace(self._call, url=at.url, filling=Filling(form.number, values, place))
-        )
+        if form.action.startswith("http"):
+            await self.renderer.check_allowed(form.action)
+        return await self._at_home(replace(self._call, url=at.url, filling=filling_for(form, values)))
 
     async def close(self) -> None:
         if self.renderer:

@@ -12,7 +12,7 @@ from crawler.search.discovery.findings import MOST_FIELDS, Discovery, Finding, b
 from crawler.search.discovery.links import links_in
 from crawler.search.discovery.probing import Probe, why_not_sent
 from crawler.search.discovery.visitor import Visited, Visitor
-from crawler.search.forms import Form
+from crawler.search.forms.parsing import Form
 from crawler.spider import SourceSpider
 from pipelines.errors import PageError
 from pipelines.items.storing import run_finished

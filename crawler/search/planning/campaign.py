@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from itertools import product
 
 from crawler.search.model import Interface, Outcome, Query
+from crawler.search.planning.assessment import Assessment
 from crawler.search.planning.graph import Graph
 from crawler.search.planning.guesses import common_terms
 from crawler.search.planning.keywords import Keywords
-from crawler.search.planning.ledger import Ledger, Plan
 from crawler.search.planning.matching import KeywordField
 from crawler.search.planning.partition import Partition
 from crawler.search.planning.ranges import RangeField
-from crawler.search.planning.verdict import Verdict
+from crawler.search.planning.transcript import Plan, Transcript
 
 # Queries for each full answer's worth of rows, past which checks and proofs are no longer worth their cost.
 _ALLOWANCE = 5.9
@@ -29,9 +29,9 @@ class Campaign:
     def __init__(
         self, interface: Interface, seeds: Sequence[str], graph: Graph | None, target: float
     ) -> None:
-        self.ledger = ledger = Ledger(interface.limit)
+        self.transcript = transcript = Transcript(interface.limit)
         self._interface, self._target, self._graph = interface, target, graph
-        self._field = KeywordField(ledger, interface, seeds) if interface.keywords else None
+        self._field = KeywordField(transcript, interface, seeds) if interface.keywords else None
         required = interface.required
         self._needs_keyword = not required.isdisjoint(interface.keywords)
         self._ranges = self._range_fields()
@@ -51,9 +51,9 @@ class Campaign:
             Query("", tuple(zip(fixed, choice, strict=True)), root.ranges)
             for choice in product(*(options[name] for name in fixed))
         ]
-        self._partition = Partition(ledger, self._roots)
+        self._partition = Partition(transcript, self._roots)
         self._keywords: dict[Query, Keywords] = {}
-        self._verdict = Verdict(ledger, self._roots, self._keywords)
+        self._assessment = Assessment(transcript, self._roots, self._keywords)
         self._divided = False
         self._proof: Partition | None = None
 
@@ -61,35 +61,35 @@ class Campaign:
         yield from self._first_division()
         yield from self._mend()
         self._divided = True
-        partition, verdict = self._partition, self._verdict
+        partition, assessment = self._partition, self._assessment
         for part in partition.open:
             yield from self._fill(part)
-        if partition.used and not verdict.is_total_reached():
-            yield from self.ledger.at_most(0.7 * self._spare(), self._empty(partition.open, _THOROUGH))
+        if partition.used and not assessment.is_total_reached():
+            yield from self.transcript.at_most(0.7 * self._spare(), self._empty(partition.open, _THOROUGH))
             yield from self._cross_check()
             if (yield from self._mend()):
                 partition = self._partition
                 for part in partition.open:
                     yield from self._fill(part)
         self._try_proof(partition)
-        is_short = verdict.is_short_of_total() and not partition.open
-        if not self._proof and partition.used and (is_short or verdict.strays(partition)):
+        is_short = assessment.is_short_of_total() and not partition.open
+        if not self._proof and partition.used and (is_short or assessment.strays(partition)):
             yield from self._recover()
 
     def outcome(self, finished: bool) -> Outcome:
-        ledger = self.ledger
+        transcript = self.transcript
         if finished and self._proof:
-            unchecked = self._verdict.unchecked(self._proof)
-            return Outcome(True, 1.0, ledger.rows, ledger.queries, True, unchecked=unchecked)
-        coverage = self._verdict.coverage(self._partition, self._divided)
+            unchecked = self._assessment.unchecked(self._proof)
+            return Outcome(True, 1.0, transcript.rows, transcript.queries, True, unchecked=unchecked)
+        coverage = self._assessment.coverage(self._partition, self._divided)
         if coverage is not None:
-            coverage = min(coverage, ledger.rows / (ledger.rows + 1))
+            coverage = min(coverage, transcript.rows / (transcript.rows + 1))
         reason = self._reason(coverage) if finished else "there is more to ask"
-        is_ceiling = self._verdict.is_ceiling(self._partition)
-        return Outcome(False, coverage, ledger.rows, ledger.queries, finished, reason, is_ceiling)
+        is_ceiling = self._assessment.is_ceiling(self._partition)
+        return Outcome(False, coverage, transcript.rows, transcript.queries, finished, reason, is_ceiling)
 
     def _reason(self, coverage: float | None) -> str:
-        reason = self._verdict.reason(self._partition, self._needs_keyword)
+        reason = self._assessment.reason(self._partition, self._needs_keyword)
         if any(keywords.has_blind_spots() for keywords in self._keywords.values()):
             return f"{reason}; keywords miss rows that share no word with others"
         if self._keywords and (coverage or 0) < self._target:
@@ -100,49 +100,51 @@ class Campaign:
         field = self._field
         if not field or not field.matching:
             return Graph()
-        return Graph.of(field.text(row, field.matching.columns) for row in range(self.ledger.rows))
+        return Graph.of(field.text(row, field.matching.columns) for row in range(self.transcript.rows))
 
     def _first_division(self) -> Plan[None]:
         """A form that wants a keyword may show nothing without one, which must not pass for empty parts."""
-        ledger, last = self.ledger, len(self._roots) + _BLANK_QUERIES
+        transcript, last = self.transcript, len(self._roots) + _BLANK_QUERIES
 
         def is_blank() -> bool:
-            return not ledger.rows and not any(reply.more for reply in ledger.replies.values())
+            return not transcript.rows and not any(reply.more for reply in transcript.replies.values())
 
         division = self._divide(self._partition, thrifty=True)
-        yield from ledger.until(lambda: bool(self._field) and ledger.queries >= last and is_blank(), division)
+        yield from transcript.until(
+            lambda: bool(self._field) and transcript.queries >= last and is_blank(), division
+        )
         if not self._field or self._needs_keyword or not is_blank():
             return
         for root in self._roots:
             yield from self._keywords_for(root)
-        self._needs_keyword = bool(ledger.rows) and not (yield from self._is_an_option_enough())
+        self._needs_keyword = bool(transcript.rows) and not (yield from self._is_an_option_enough())
         self._ranges = self._range_fields()
         yield from self._divide_anew()
 
     def _is_an_option_enough(self) -> Plan[bool]:
-        shown = Counter(cell for cells in self.ledger.cells.values() for cell in cells)
+        shown = Counter(cell for cells in self.transcript.cells.values() for cell in cells)
         for name, options in self._categories.items():
             option = max(options, key=shown.__getitem__)
-            if (yield from self.ledger.ask(self._roots[0].with_category(name, option))).size:
+            if (yield from self.transcript.ask(self._roots[0].with_category(name, option))).size:
                 return True
         return False
 
     def _divide_anew(self) -> Plan[None]:
-        self._partition = Partition(self.ledger, self._roots)
+        self._partition = Partition(self.transcript, self._roots)
         yield from self._divide(self._partition, thrifty=True)
 
     def _mend(self) -> Plan[bool]:
         """If rows are in no part, a part may have been shown empty by mistake. Return whether one was."""
-        ledger, partition = self.ledger, self._partition
-        strays = self._verdict.strays(partition)
-        if not strays and (partition.open or not self._verdict.is_short_of_total()):
+        transcript, partition = self.transcript, self._partition
+        strays = self._assessment.strays(partition)
+        if not strays and (partition.open or not self._assessment.is_short_of_total()):
             return False
-        values = {cells[row] for cells in ledger.cells.values() for row in strays}
-        blanks = [query for query in partition.blanks() if query not in ledger.doubted]
+        values = {cells[row] for cells in transcript.cells.values() for row in strays}
+        blanks = [query for query in partition.blanks() if query not in transcript.doubted]
         blanks.sort(key=lambda query: sum(option not in values for _, option in query.categories))
         is_mended = False
         for query in blanks[:_FEWEST_CHECKS]:
-            is_mended |= yield from ledger.ask_again(query)
+            is_mended |= yield from transcript.ask_again(query)
         if is_mended:
             self._ranges = self._range_fields()
             yield from self._divide_anew()
@@ -150,15 +152,15 @@ class Campaign:
 
     def _range_fields(self) -> list[RangeField]:
         ranges, required = self._interface.ranges, self._interface.required
-        return [RangeField(self.ledger, name, one, name in required) for name, one in ranges.items()]
+        return [RangeField(self.transcript, name, one, name in required) for name, one in ranges.items()]
 
     def _divide_keyword(self, query: Query) -> Plan[Partition]:
-        partition = Partition(self.ledger, [query])
+        partition = Partition(self.transcript, [query])
         for field in self._ranges:
             yield from partition.by_range(field)
         for name, options in self._categories.items():
             size = len(partition.rows_in(partition.open))
-            if len(options) <= _OPTIONS_FOR_A_KEYWORD * size / self.ledger.cap:
+            if len(options) <= _OPTIONS_FOR_A_KEYWORD * size / self.transcript.cap:
                 yield from partition.by_category(name, options)
         return partition
 
@@ -195,31 +197,32 @@ class Campaign:
 
     def _fill(self, part: Query) -> Plan[None]:
         """Harvest by keywords a part that nothing divides."""
-        keywords, verdict = (yield from self._keywords_for(part)), self._verdict
+        keywords, assessment = (yield from self._keywords_for(part)), self._assessment
         if not keywords:
             return
-        if verdict.may_be_whole(part):
-            yield from self.ledger.at_most(2 * _FEWEST_CHECKS, keywords.recheck(times=3))
-            if verdict.may_be_whole(part):
+        if assessment.may_be_whole(part):
+            yield from self.transcript.at_most(2 * _FEWEST_CHECKS, keywords.recheck(times=3))
+            if assessment.may_be_whole(part):
                 return
 
         def is_enough(slack: float = 1) -> bool:
             return all(
-                1 - (verdict.share(part, fresh) or 0) <= slack * (1 - self._target) for fresh in (False, True)
+                1 - (assessment.share(part, fresh) or 0) <= slack * (1 - self._target)
+                for fresh in (False, True)
             )
 
         is_divisible = self._needs_keyword and (self._ranges or self._categories)
         if not self._is_emptied(part):
             yield from keywords.harvest(is_enough, self._divide_keyword if is_divisible else None)
         if part in self._roots:
-            checks = self.ledger.until(verdict.has_total_held, keywords.recheck(times=2))
-            yield from self.ledger.at_most(max(_FEWEST_CHECKS, self._spare()), checks)
+            checks = self.transcript.until(assessment.has_total_held, keywords.recheck(times=2))
+            yield from self.transcript.at_most(max(_FEWEST_CHECKS, self._spare()), checks)
             yield from keywords.go_on(is_enough)
         else:
             # A tie is all that keeps the harvest from being whole, so its last rows are worth more.
-            budget = _TIE_QUERIES + _TIE_ALLOWANCE * len(keywords.terms_of) / self.ledger.cap
-            yield from self.ledger.at_most(
-                budget, self.ledger.until(verdict.is_total_reached, keywords.finish())
+            budget = _TIE_QUERIES + _TIE_ALLOWANCE * len(keywords.terms_of) / self.transcript.cap
+            yield from self.transcript.at_most(
+                budget, self.transcript.until(assessment.is_total_reached, keywords.finish())
             )
 
     def _keywords_for(self, part: Query) -> Plan[Keywords | None]:
@@ -232,36 +235,36 @@ class Campaign:
 
     def _cross_check(self) -> Plan[None]:
         """Look for rows that the parts leave out, by queries that leave the dividing fields open."""
-        ledger, used = self.ledger, self._partition.used
+        transcript, used = self.transcript, self._partition.used
         checks = [self._ask_options(name) for name in self._categories if used != [name]]
         checks += [self._sweep(field) for field in self._ranges if field.name not in used]
         checks += [self._recheck_roots()] if self._field else []
-        budget = min(self._spare(), _CROSS_CHECKS * ledger.rows / ledger.cap)
-        if self._verdict.is_proof(self._partition):
-            budget = max(budget, _FEWEST_CHECKS + ledger.rows / ledger.cap / 2)
-        last = ledger.queries + budget
+        budget = min(self._spare(), _CROSS_CHECKS * transcript.rows / transcript.cap)
+        if self._assessment.is_proof(self._partition):
+            budget = max(budget, _FEWEST_CHECKS + transcript.rows / transcript.cap / 2)
+        last = transcript.queries + budget
         for done, check in enumerate(checks):
-            yield from ledger.at_most(max(1, (last - ledger.queries) / (len(checks) - done)), check)
+            yield from transcript.at_most(max(1, (last - transcript.queries) / (len(checks) - done)), check)
 
     def _ask_options(self, name: str) -> Plan[None]:
         for root, option in product(self._roots, self._categories[name]):
-            yield from self.ledger.ask(root.with_category(name, option))
+            yield from self.transcript.ask(root.with_category(name, option))
 
     def _sweep(self, field: RangeField) -> Plan[None]:
-        yield from Partition(self.ledger, self._roots).by_range(field)
+        yield from Partition(self.transcript, self._roots).by_range(field)
 
     def _recheck_roots(self) -> Plan[None]:
         for root in self._roots:
             if keywords := (yield from self._keywords_for(root)):
-                keywords.add(sorted(self.ledger.rows_under(root)))
+                keywords.add(sorted(self.transcript.rows_under(root)))
                 yield from keywords.recheck(times=1)
 
     def _recover(self) -> Plan[None]:
         """Some rows escape a field: divide without it, and failing that, look for them by keywords."""
         for name in self._partition.used:
-            other = Partition(self.ledger, self._roots)
-            budget = _ALWAYS_AFFORDABLE + _ALLOWANCE * self.ledger.rows / self.ledger.cap
-            if (yield from self.ledger.at_most(budget, self._divide(other, without=name))):
+            other = Partition(self.transcript, self._roots)
+            budget = _ALWAYS_AFFORDABLE + _ALLOWANCE * self.transcript.rows / self.transcript.cap
+            if (yield from self.transcript.at_most(budget, self._divide(other, without=name))):
                 self._try_proof(other)
             if self._proof:
                 return
@@ -271,7 +274,7 @@ class Campaign:
         self._try_proof(self._partition)
 
     def _try_proof(self, partition: Partition) -> None:
-        self._proof = partition if self._verdict.is_proof(partition) else None
+        self._proof = partition if self._assessment.is_proof(partition) else None
 
     def _spare(self) -> float:
-        return _ALLOWANCE * self.ledger.rows / self.ledger.cap - self.ledger.queries
+        return _ALLOWANCE * self.transcript.rows / self.transcript.cap - self.transcript.queries

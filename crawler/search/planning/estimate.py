@@ -15,7 +15,7 @@ _THIN = 3
 
 
 @dataclass(frozen=True)
-class Asked:
+class TermAnswer:
     """A term's answer. `once` rows with it had been seen just once; the rows `again` suggested it."""
 
     term: int
@@ -29,7 +29,7 @@ class Asked:
 def hidden_rows(
     terms_of: Mapping[int, Numbers],
     sightings: Mapping[int, int],
-    history: Sequence[Asked],
+    history: Sequence[TermAnswer],
     sample: Sequence[int],
     level: float,
     has_many_terms: bool,
@@ -54,7 +54,7 @@ def hidden_rows(
     return max(by_cut or 0, lately, by_yield)
 
 
-def _by_yield(sightings: Mapping[int, int], recent: Sequence[Asked], wary: bool) -> float:
+def _by_yield(sightings: Mapping[int, int], recent: Sequence[TermAnswer], wary: bool) -> float:
     """Hidden rows are to rows seen once as they were in the latest answers."""
     # The row that suggested a term is bound to be in its answer.
     again = sum(max(0, len(asked.again) - wary) for asked in recent)
@@ -63,7 +63,7 @@ def _by_yield(sightings: Mapping[int, int], recent: Sequence[Asked], wary: bool)
 
 
 def _by_cut_answers(
-    terms_of: Mapping[int, Numbers], history: Sequence[Asked], sample: Sequence[int], level: float
+    terms_of: Mapping[int, Numbers], history: Sequence[TermAnswer], sample: Sequence[int], level: float
 ) -> float | None:
     """Answers that were cut off are samples, also of the rows that no whole answer would reach.
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from crawler.search.model import Query
 from crawler.search.planning.graph import joined
 from crawler.search.planning.guesses import OPENERS, beginnings, endings
-from crawler.search.planning.ledger import Plan
 from crawler.search.planning.partition import Partition
 from crawler.search.planning.sightings import Sightings, padded
+from crawler.search.planning.transcript import Plan
 
 _PATIENCE = 200
 _SAMPLES = 2
@@ -71,13 +71,13 @@ class Keywords(Sightings):
         texts = [self.field.text(row, self.matching.columns) for row in self.terms_of]
 
         def overflows(term: str) -> bool:
-            reply = self.ledger.replies.get(self.base.with_keyword(term))
-            return reply is not None and reply.size >= self.ledger.cap
+            reply = self.transcript.replies.get(self.base.with_keyword(term))
+            return reply is not None and reply.size >= self.transcript.cap
 
         for term in endings(texts, overflows) if self.matching.way == "substring" else ():
             if self._is_worth_asking(term):
                 yield from self._ask(term)
-                rows = self.ledger.replies[self.base.with_keyword(term)].rows
+                rows = self.transcript.replies[self.base.with_keyword(term)].rows
                 if not all(
                     self.matching.finds(term, self.field.text(row, self.matching.columns)) for row in rows
                 ):
@@ -95,7 +95,7 @@ class Keywords(Sightings):
         while idle < _IDLE_TERMS:
             done = set(chain(*self._divided.values()))
             left = joined(terms for row, terms in self.terms_of.items() if row not in done)
-            counts = np.bincount(left, minlength=len(self._known)) * (self._known >= self.ledger.cap / 2)
+            counts = np.bincount(left, minlength=len(self._known)) * (self._known >= self.transcript.cap / 2)
             counts = counts * (counts >= least_new * self._known)
             terms = (self._vocabulary.terms[at] for at in np.argsort(-counts, kind="stable") if counts[at])
             usable = (term for term in terms if term not in self._whole and self._is_worth_asking(term))
@@ -104,13 +104,15 @@ class Keywords(Sightings):
             tried.add(term)
             yield from self._ask(term)
             query = self.base.with_keyword(term)
-            shown = self.ledger.replies[query].rows
+            shown = self.transcript.replies[query].rows
             if term in self._whole or len(set(shown) - done) < least_new * len(shown):
                 idle += 1
                 continue
-            start = len(self.ledger.order)
+            start = len(self.transcript.order)
             parts = yield from divide(query)
-            rows = {row for asked in self.ledger.order[start:] for row in self.ledger.replies[asked].rows}
+            rows = {
+                row for asked in self.transcript.order[start:] for row in self.transcript.replies[asked].rows
+            }
             self.add(sorted(rows))
             if len(parts.placed) < _MOSTLY * len(rows.union(shown)):
                 return
@@ -121,8 +123,8 @@ class Keywords(Sightings):
 
     def _guess(self) -> Plan[None]:
         def overflows(term: str) -> bool:
-            reply = self.ledger.replies.get(self.base.with_keyword(term))
-            if reply is None or not (reply.more or reply.size >= self.ledger.cap):
+            reply = self.transcript.replies.get(self.base.with_keyword(term))
+            if reply is None or not (reply.more or reply.size >= self.transcript.cap):
                 return False
             # Some forms show everything for a keyword that matches nothing.
             return bool(self._known[self._vocabulary.numbers[term]] > len(reply.rows) / 2)
@@ -156,8 +158,8 @@ class Keywords(Sightings):
                 done = joined(self.terms_of[row] for row in rows if counts[row] == times)
                 np.subtract.at(wanting, done, np.float32(1))
             read = len(self._history)
-            fits = (self._known < self.ledger.cap) & (self._known > 1)
-            term = self._best(wanting * fits * (1 - self._known / (2 * self.ledger.cap)))
+            fits = (self._known < self.transcript.cap) & (self._known > 1)
+            term = self._best(wanting * fits * (1 - self._known / (2 * self.transcript.cap)))
             if term is None:
                 return
             yield from self._ask(term)
@@ -165,5 +167,5 @@ class Keywords(Sightings):
     def _ask(self, term: str) -> Plan[None]:
         number = self._vocabulary.numbers.get(term)
         is_known = number is not None and self._known[number] > 0
-        yield from self.ledger.ask(self.base.with_keyword(term), expected=int(is_known))
+        yield from self.transcript.ask(self.base.with_keyword(term), expected=int(is_known))
         self._catch_up()

@@ -7,8 +7,8 @@ from string import ascii_lowercase, digits
 
 from crawler.search.model import Interface, Query
 from crawler.search.planning.guesses import OPENERS
-from crawler.search.planning.ledger import Ledger, Plan, Reply
 from crawler.search.planning.terms import Matching, Way, is_unspaced
+from crawler.search.planning.transcript import Plan, Reply, Transcript
 
 # Each way, with the narrower ones that a probe must tell it from.
 _NARROWER: dict[Way, tuple[Way, ...]] = {
@@ -27,8 +27,8 @@ _LONGEST_MINIMUM = 6
 class KeywordField:
     """The keyword field, and what has been found out about it."""
 
-    def __init__(self, ledger: Ledger, interface: Interface, seeds: Sequence[str]) -> None:
-        self.ledger, self.seeds = ledger, seeds
+    def __init__(self, transcript: Transcript, interface: Interface, seeds: Sequence[str]) -> None:
+        self.transcript, self.seeds = transcript, seeds
         self.shortest = max(1, interface.shortest_keyword)
         self.matching: Matching | None = None
         self._declared = interface.match
@@ -38,7 +38,7 @@ class KeywordField:
         self._failures: Counter[int] = Counter()
 
     def text(self, row: int, columns: Iterable[str]) -> str:
-        return "\n".join(self.ledger.cells[name][row] for name in columns)
+        return "\n".join(self.transcript.cells[name][row] for name in columns)
 
     def note(self, term: str, heeded: bool) -> None:
         """A form may refuse short keywords, or silently find nothing, or everything."""
@@ -53,7 +53,7 @@ class KeywordField:
         """Return how keywords match, or None if they seem to have no effect."""
         if self._studied:
             return self.matching
-        rows = (yield from self.ledger.ask(base)).rows or (yield from self._first_rows(base, hints))
+        rows = (yield from self.transcript.ask(base)).rows or (yield from self._first_rows(base, hints))
         if not rows:
             return None
         self._studied = True
@@ -76,36 +76,36 @@ class KeywordField:
 
     def _first_rows(self, base: Query, hints: Sequence[str]) -> Plan[tuple[int, ...]]:
         rows: dict[int, None] = {}
-        last = self.ledger.queries + len(self.seeds) + 150
+        last = self.transcript.queries + len(self.seeds) + 150
         for term in (*self.seeds, *hints, *OPENERS, *ascii_lowercase, *digits):
             if len(term) >= self.shortest or term in self.seeds:
-                reply = yield from self.ledger.ask(base.with_keyword(term))
+                reply = yield from self.transcript.ask(base.with_keyword(term))
                 rows |= dict.fromkeys(reply.rows)
-            if len(rows) >= 10 or self.ledger.queries >= last:
+            if len(rows) >= 10 or self.transcript.queries >= last:
                 break
         return tuple(rows)
 
     def _is_ignored(self, base: Query) -> Plan[bool]:
-        replies = self.ledger.replies
-        if not 0 < replies[base].size <= replies[self.ledger.order[-1]].size:
+        replies = self.transcript.replies
+        if not 0 < replies[base].size <= replies[self.transcript.order[-1]].size:
             return False
-        return (yield from self.ledger.ask(base.with_keyword(_NONSENSE))).size >= replies[base].size
+        return (yield from self.transcript.ask(base.with_keyword(_NONSENSE))).size >= replies[base].size
 
     def _has_effect(self, base: Query) -> Plan[bool]:
-        nonsense = yield from self.ledger.ask(base.with_keyword(_NONSENSE))
+        nonsense = yield from self.transcript.ask(base.with_keyword(_NONSENSE))
         return not nonsense.size and any(
-            reply.size for query, reply in self.ledger.replies.items() if query.keyword
+            reply.size for query, reply in self.transcript.replies.items() if query.keyword
         )
 
     def _likely_columns(self, rows: Sequence[int]) -> list[str]:
         def promise(name: str) -> tuple[bool, bool, bool, float]:
-            texts = {self.ledger.cells[name][row] for row in rows}
+            texts = {self.transcript.cells[name][row] for row in rows}
             letters = sum(character.isalpha() for text in texts for character in text[:30])
             is_link = any(text.startswith(("http", "/")) for text in texts)
             is_named = name.lower() == self._name or "name" in name.lower()
             return letters > 0, not is_link, is_named, letters
 
-        filled = [name for name, cells in self.ledger.cells.items() if any(cells[row] for row in rows)]
+        filled = [name for name, cells in self.transcript.cells.items() if any(cells[row] for row in rows)]
         return sorted(filled, key=promise, reverse=True)[:_MOST_COLUMNS]
 
     def _try(self, guess: Matching, base: Query, rows: Sequence[int]) -> Plan[Matching | None]:
@@ -135,7 +135,7 @@ class KeywordField:
             if term is None:
                 return None
             tried.append(term)
-            reply = yield from self.ledger.ask(base.with_keyword(term))
+            reply = yield from self.transcript.ask(base.with_keyword(term))
             is_shown = any(is_telling(term, self.text(row, guess.columns)) for row in reply.rows)
             if is_shown and (matching := self._explain(guess, term, reply)):
                 self.shortest = shortest
@@ -151,8 +151,8 @@ class KeywordField:
         """Add the other columns in which the term was found. None if most rows lack it altogether."""
         columns = list(guess.columns)
         left = list(reply.rows)
-        for name in dict.fromkeys([*columns, *self.ledger.cells]):
-            rest = [row for row in left if not guess.finds(term, self.ledger.cells[name][row])]
+        for name in dict.fromkeys([*columns, *self.transcript.cells]):
+            rest = [row for row in left if not guess.finds(term, self.transcript.cells[name][row])]
             if len(rest) < len(left) and name not in columns:
                 columns.append(name)
             left = rest

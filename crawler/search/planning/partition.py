@@ -6,8 +6,8 @@ from decimal import Decimal
 from itertools import combinations
 
 from crawler.search.model import Query
-from crawler.search.planning.ledger import Ledger, Plan, Reply
 from crawler.search.planning.ranges import RangeField
+from crawler.search.planning.transcript import Plan, Reply, Transcript
 
 _TRIAL_OPTIONS = 5
 
@@ -15,8 +15,8 @@ _TRIAL_OPTIONS = 5
 class Partition:
     """`open` are the parts that are not whole yet; `placed` are the rows of those that are."""
 
-    def __init__(self, ledger: Ledger, roots: Sequence[Query]) -> None:
-        self.ledger = ledger
+    def __init__(self, transcript: Transcript, roots: Sequence[Query]) -> None:
+        self.transcript = transcript
         self.open = list(roots)
         self.placed: set[int] = set()
         self.used: list[str] = []
@@ -25,39 +25,39 @@ class Partition:
 
     def start(self) -> Plan[None]:
         for root in self.open:
-            yield from self.ledger.ask(root)
+            yield from self.transcript.ask(root)
         # A lone empty answer may only mean that the form wants something filled in.
-        if any(self.ledger.replies[root].size for root in self.open):
-            self.open = [root for root in self.open if not self._place(self.ledger.replies[root])]
+        if any(self.transcript.replies[root].size for root in self.open):
+            self.open = [root for root in self.open if not self._place(self.transcript.replies[root])]
 
     def rows_in(self, parts: Sequence[Query]) -> set[int]:
         """The rows that these parts have shown, with or without a keyword."""
         wanted = set(parts)
-        replies = self.ledger.replies.items()
+        replies = self.transcript.replies.items()
         return {
             row for query, reply in replies if {query, query.with_keyword("")} & wanted for row in reply.rows
         }
 
     def blanks(self) -> list[Query]:
         """The queries without a keyword that seemed to match nothing."""
-        replies = self.ledger.replies.items()
+        replies = self.transcript.replies.items()
         return [
             query
             for query, reply in replies
-            if not (query.keyword or reply.size) and self.ledger.is_whole(reply)
+            if not (query.keyword or reply.size) and self.transcript.is_whole(reply)
         ]
 
     def strays(self) -> set[int]:
         """Rows that some query showed and no part does: they prove that the parts leave something out."""
-        return set(range(self.ledger.rows)) - self.placed - self.rows_in(self.open)
+        return set(range(self.transcript.rows)) - self.placed - self.rows_in(self.open)
 
     def lookalikes(self, part: Query) -> set[int]:
         """The unplaced rows that share the values which all rows of this open part have in common."""
-        shown = self.ledger.replies[part].rows
-        if len(shown) < min(10, self.ledger.cap) or not shown:
+        shown = self.transcript.replies[part].rows
+        if len(shown) < min(10, self.transcript.cap) or not shown:
             return set()
-        rows = set(range(self.ledger.rows)) - self.placed
-        for cells in self.ledger.cells.values():
+        rows = set(range(self.transcript.rows)) - self.placed
+        for cells in self.transcript.cells.values():
             if len(values := {cells[row] for row in shown}) == 1:
                 rows = {row for row in rows if cells[row] in values}
         return rows
@@ -83,7 +83,7 @@ class Partition:
             covers = [cover for cover in dict.fromkeys([wide, _hull(parts)]) if cover and cover not in parts]
             for option in options:
                 for cover in covers:
-                    reply = yield from self.ledger.ask(cover.with_category(name, option))
+                    reply = yield from self.transcript.ask(cover.with_category(name, option))
                     if all(row in expected or self._is_tied(row) for row in reply.rows) and self._place(
                         reply
                     ):
@@ -91,7 +91,7 @@ class Partition:
                 else:
                     for part in parts:
                         query = part.with_category(name, option)
-                        if not self._place((yield from self.ledger.ask(query))):
+                        if not self._place((yield from self.transcript.ask(query))):
                             left.append(query)
         self._note(name, left)
 
@@ -99,8 +99,8 @@ class Partition:
         """Whether options are refused, or ignored: then all overflow, and with the same rows."""
         replies = []
         for option in options[len(options) > 2 :][:_TRIAL_OPTIONS]:
-            replies.append((yield from self.ledger.ask(base.with_category(name, option))))
-            if self.ledger.is_whole(replies[-1]):
+            replies.append((yield from self.transcript.ask(base.with_category(name, option))))
+            if self.transcript.is_whole(replies[-1]):
                 return False
         pairs = list(combinations(replies, 2))
         overlaps = sum(not set(one.rows).isdisjoint(other.rows) for one, other in pairs)
@@ -110,7 +110,7 @@ class Partition:
         return all(field.is_tied(row) for field in self.ranges if not field.broken)
 
     def _place(self, reply: Reply) -> bool:
-        if whole := self.ledger.is_whole(reply):
+        if whole := self.transcript.is_whole(reply):
             self.placed.update(reply.rows)
         return whole
 

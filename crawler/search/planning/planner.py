@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from crawler.search.model import Answer, Interface, Outcome, Query
 from crawler.search.planning.campaign import Campaign
 from crawler.search.planning.graph import Graph
-from crawler.search.planning.ledger import Reply
+from crawler.search.planning.transcript import Reply
 
 DEFAULT_COVERAGE = 0.98
 
@@ -35,7 +35,7 @@ class Planner:
 
     def learn(self, query: Query, answer: Answer) -> None:
         """Take an answer, also to a query that was not proposed."""
-        self._record(query, self._campaign.ledger.read(answer))
+        self._record(query, self._campaign.transcript.read(answer))
 
     def refused(self, query: Query) -> None:
         """The form itself rejected the query."""
@@ -51,12 +51,12 @@ class Planner:
     @property
     def limit(self) -> int:
         """The declared limit, or the longest answer if that is longer."""
-        return self._campaign.ledger.limit
+        return self._campaign.transcript.limit
 
     def graph(self) -> Graph:
         return self._campaign.graph()
 
     def _record(self, query: Query, reply: Reply) -> None:
-        self._campaign.ledger.record(query, reply)
+        self._campaign.transcript.record(query, reply)
         if query == self._query:
             self._query = next(self._plan, None)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from crawler.search.model import Query, Range
 from crawler.search.planning.cuts import Piece, between, blind_cut, informed_cuts, is_sorted
-from crawler.search.planning.ledger import Ledger, Plan, Reply
 from crawler.search.planning.scale import Scale
+from crawler.search.planning.transcript import Plan, Reply, Transcript
 
 # How many ticks to ask beyond each end: inclusive ends need none, exclusive ones one. The last suits all.
 _MARGINS = ((0, 0), (0, 1), (1, 0), (1, 1))
@@ -25,8 +25,8 @@ class RangeField:
     The column that seems to hold its values only says where to cut; no proof rests on it.
     """
 
-    def __init__(self, ledger: Ledger, name: str, field: Range, required: bool) -> None:
-        self.ledger, self.name, self.field = ledger, name, field
+    def __init__(self, transcript: Transcript, name: str, field: Range, required: bool) -> None:
+        self.transcript, self.name, self.field = transcript, name, field
         self.scale = Scale.of(field)
         self.broken = False
         self.wavered = self.is_sorted = False
@@ -63,7 +63,7 @@ class RangeField:
         return [base]
 
     def _sweep(self, base: Query, found: Callable[[Query, Reply], None]) -> Plan[list[Query]]:
-        ledger = self.ledger
+        transcript = self.transcript
         spans: dict[int, tuple[int, int]] = {}
         misplaced: set[int] = set()
         known: list[int] = []
@@ -74,7 +74,7 @@ class RangeField:
             low, high = piece.low, piece.high
             is_first = (low, high) == self.scale.extremes
             query = base if is_first else self._query(base, low, high)
-            reply = yield from ledger.ask(query, expected=len(between(known, low, high)))
+            reply = yield from transcript.ask(query, expected=len(between(known, low, high)))
             if reply.failed and not is_first:
                 ties.append(query)
                 continue
@@ -85,7 +85,7 @@ class RangeField:
                 if below > above + 3:
                     misplaced.add(row)
             self.wavered |= bool(misplaced)
-            if (reply.refused and not is_first) or len(misplaced) > ledger.cap / 2:
+            if (reply.refused and not is_first) or len(misplaced) > transcript.cap / 2:
                 raise _MisledError
             column = self._column
             self._judge_column(reply, low, high, between(known, low, high))
@@ -94,7 +94,7 @@ class RangeField:
                 if (is_exact := self._is_exact(row)) is not None and is_exact not in self._witnesses:
                     self._witnesses[is_exact] = base, row
                     raise _UntriedValueError
-            if ledger.is_whole(reply) and (reply.size or not is_first):
+            if transcript.is_whole(reply) and (reply.size or not is_first):
                 found(query, reply)
                 continue
             if self._margins is None:
@@ -109,7 +109,9 @@ class RangeField:
             shown, inside = self._values(reply.rows), between(known, low, high)
             self.is_sorted |= is_first and is_sorted(shown)
             size = reply.total if reply.total and reply.more else piece.size(known)
-            cuts = sorted(cut for cut in informed_cuts(shown, inside, size, ledger.cap) if low < cut <= high)
+            cuts = sorted(
+                cut for cut in informed_cuts(shown, inside, size, transcript.cap) if low < cut <= high
+            )
             waiting += reversed(
                 piece.cut(cuts or [blind_cut(low, high, self.scale, self._declared)], inside, size)
             )
@@ -151,8 +153,8 @@ class RangeField:
     def _shows(self, base: Query, row: int, others: Sequence[int], margins: tuple[int, int]) -> Plan[bool]:
         value = self._value(row)
         tick = value[0] if value else 0
-        probe = yield from self.ledger.ask(self._query(base, tick, tick, margins))
-        if self.ledger.is_whole(probe):
+        probe = yield from self.transcript.ask(self._query(base, tick, tick, margins))
+        if self.transcript.is_whole(probe):
             return {row, *(other for other in others if self._value(other) == value)} <= set(probe.rows)
         return value in map(self._value, probe.rows) or (probe.more and not probe.rows)
 
@@ -162,18 +164,18 @@ class RangeField:
         """With no values to read, the single ticks of a narrow range must make up its rows."""
         shown: set[int] = set()
         for tick in range(low - 1, high + 2):
-            probe = yield from self.ledger.ask(self._query(base, tick, tick, margins))
+            probe = yield from self.transcript.ask(self._query(base, tick, tick, margins))
             shown.update(probe.rows)
-            if probe.more or probe.size >= self.ledger.cap:
+            if probe.more or probe.size >= self.transcript.cap:
                 return True
         return bool(shown) and shown.issuperset(reply.rows)
 
     def _judge_column(self, reply: Reply, low: int, high: int, expected: Sequence[int]) -> None:
         """Keep to a column whose values fit the bounds, trying first those named like the field."""
-        if self._column and self.ledger.is_whole(reply) and len(expected) > 2 * reply.size + 4:
+        if self._column and self.transcript.is_whole(reply) and len(expected) > 2 * reply.size + 4:
             self._wrong_columns.add(self._column)
         names = f"{self.name} {self.field.low}".lower()
-        untried = [name for name in self.ledger.cells if name not in self._wrong_columns]
+        untried = [name for name in self.transcript.cells if name not in self._wrong_columns]
         untried.sort(key=lambda name: (name != self._column, name.lower()[:4] not in names, name == "id"))
         for name in [*untried, None]:
             if name != self._column:
@@ -196,5 +198,5 @@ class RangeField:
 
     def _value(self, row: int) -> tuple[int, bool] | None:
         if self._column and row not in self._ticks:
-            self._ticks[row] = self.scale.read(self.ledger.cells[self._column][row])
+            self._ticks[row] = self.scale.read(self.transcript.cells[self._column][row])
         return self._ticks.get(row)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawler.search.model import Query
-from crawler.search.planning.estimate import Asked, hidden_rows
+from crawler.search.planning.estimate import TermAnswer, hidden_rows
 from crawler.search.planning.graph import Graph, Numbers, Vocabulary, joined
 from crawler.search.planning.guesses import is_alphabetical
 from crawler.search.planning.matching import KeywordField
@@ -23,9 +23,9 @@ class Sightings:
     """Counts, for each term, the rows known to hold it and those of them that were seen only once."""
 
     def __init__(self, field: KeywordField, matching: Matching, base: Query, graph: Graph | None) -> None:
-        self.field, self.ledger, self.base = field, field.ledger, base
+        self.field, self.transcript, self.base = field, field.transcript, base
         self._graph = graph
-        self._sample = self.ledger.replies[base].rows
+        self._sample = self.transcript.replies[base].rows
         # Without a fair first answer, the rows seen need not resemble the others.
         texts = [field.text(row, matching.columns) for row in self._sample]
         self._is_one_sided = not texts or is_alphabetical(texts)
@@ -37,7 +37,7 @@ class Sightings:
         self.terms_of: dict[int, Numbers] = {}
         self._vocabulary = Vocabulary()
         self._sightings: dict[int, int] = {}
-        self._history: list[Asked] = []
+        self._history: list[TermAnswer] = []
         self._whole: set[str] = set()
         self._shortest = self.field.shortest
         self._estimate: tuple[int, float | None] = (-1, None)
@@ -54,12 +54,12 @@ class Sightings:
             self._settle(term, placed)
 
     def _catch_up(self) -> None:
-        for query in self.ledger.order[self._read :]:
+        for query in self.transcript.order[self._read :]:
             if query == self.base:
-                self.add(self.ledger.replies[query].rows)
+                self.add(self.transcript.replies[query].rows)
             elif (query.categories, query.ranges) == (self.base.categories, self.base.ranges):
                 self._learn(query.keyword)
-        self._read = len(self.ledger.order)
+        self._read = len(self.transcript.order)
 
     def add(self, rows: Iterable[int]) -> None:
         """Take in rows that match the base query, however they were found."""
@@ -124,7 +124,7 @@ class Sightings:
         np.subtract.at(self._once, joined(self.terms_of[row] for row in once), np.float32(1))
         self._sightings |= dict.fromkeys(once, 2)
         self._divided[term] = rows
-        self._history.append(Asked(self._term(term), rows, True, len(rows), (), 0))
+        self._history.append(TermAnswer(self._term(term), rows, True, len(rows), (), 0))
 
     def rechecked(self) -> float:
         """The share of rows that whole answers showed, not counting terms that only they suggested."""
@@ -132,12 +132,12 @@ class Sightings:
         return len(rows) / max(1, len(self.terms_of))
 
     def _promise(self) -> NDArray[np.float32]:
-        room: NDArray[np.float32] = self.ledger.cap - self._known
+        room: NDArray[np.float32] = self.transcript.cap - self._known
         expected = self._once
         if self._precedent:
             expected = expected * _OWN_WEIGHT
             room *= _ROOM_WITH_PRECEDENT
-            self._precedent.adjust(expected, self.ledger.cap)
+            self._precedent.adjust(expected, self.transcript.cap)
         np.minimum(expected, room, out=room)
         return room
 
@@ -154,7 +154,7 @@ class Sightings:
         return len(term) >= self.field.shortest and self._whole.isdisjoint(self.matching.broader(term))
 
     def _learn(self, term: str) -> None:
-        reply = self.ledger.replies[self.base.with_keyword(term)]
+        reply = self.transcript.replies[self.base.with_keyword(term)]
         number = self._term(term)
         self._open[number] = 0
         known, once = int(self._known[number]), float(self._once[number])
@@ -167,7 +167,7 @@ class Sightings:
         np.subtract.at(self._once, joined(self.terms_of[row] for row in again), np.float32(1))
         self.add(reply.rows)
         # An answer that lacks known matches is not whole, whatever its length.
-        whole = self.ledger.is_whole(reply) and len(old) >= 0.9 * known and bool(reply.size or not known)
+        whole = self.transcript.is_whole(reply) and len(old) >= 0.9 * known and bool(reply.size or not known)
         holding = self._known[number] - known + min(known, len(old))
         if reply.refused or (known and not reply.failed and (reply.size or not reply.more)):
             self.field.note(term, heeded=bool(reply.size) and holding >= len(reply.rows) / 2)
@@ -176,7 +176,7 @@ class Sightings:
         if reply.size:
             fresh = len(reply.rows) - len(old)
             self._history.append(
-                Asked(number, reply.rows, whole, once, old if len(old) == 1 else again, fresh)
+                TermAnswer(number, reply.rows, whole, once, old if len(old) == 1 else again, fresh)
             )
         if self._precedent and reply.size:
             self._precedent.play(number, reply.size, whole)

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from crawler.search.forms import Form
+from crawler.search.forms.parsing import Form
 from crawler.search.recognition.features import Vector, features_of
 
 
-class Model:
+class Classifier:
     def __init__(self, numbers: Mapping[str, Any]) -> None:
         self._tree, self._tree_votes = numbers["tree"], int(numbers["tree_votes"])
         self._weights = np.array([svm["weights"] for svm in numbers["svms"]], float)
@@ -32,8 +32,8 @@ class Model:
 
 
 @cache
-def _shipped() -> Model:
-    return Model(json.loads(files(__package__).joinpath("model.json").read_bytes()))
+def _shipped() -> Classifier:
+    return Classifier(json.loads(files(__package__).joinpath("model.json").read_bytes()))
 
 
 def search_score(form: Form) -> float:

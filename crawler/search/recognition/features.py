@@ -8,11 +8,11 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from crawler.search.forms import Form
-from crawler.search.ranges import range_pairs
+from crawler.search.forms.parsing import Form
+from crawler.search.forms.ranges import range_pairs
 from crawler.search.recognition.guard import purpose_in
 from crawler.search.recognition.vocabulary import EMAIL, KEYWORD, PERSONAL, QUANTITY, SEARCHES, SHOWS
-from crawler.search.recognition.wording import Wording, fields_of, plain, wording_of
+from crawler.search.recognition.wording import FormWording, fields_of, form_wording, plain
 
 Vector = NDArray[np.float64]
 
@@ -22,7 +22,7 @@ _MOST_PAIRED = 60
 
 
 def features_of(form: Form) -> tuple[dict[str, bool], Vector]:
-    words = wording_of(form)
+    words = form_wording(form)
     rules = _shape_rules(form) | _word_rules(form, words)
     answers = np.array(list(rules.values())) * _RULE_WEIGHT
     markup = f"{words.action} | {words.own} | {words.buttons} | {words.names} | {words.hidden}"
@@ -53,7 +53,7 @@ def _shape_rules(form: Form) -> dict[str, bool]:
     }
 
 
-def _word_rules(form: Form, words: Wording) -> dict[str, bool]:
+def _word_rules(form: Form, words: FormWording) -> dict[str, bool]:
     places = {
         "action": f"{words.action} | {words.orders}",
         "form": words.own,

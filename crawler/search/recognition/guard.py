@@ -3,10 +3,10 @@
 import re
 
 from crawler.downloads.hosts import is_own
-from crawler.search.forms import TYPED, Control, Form
+from crawler.search.forms.parsing import TYPED, Control, Form
 from crawler.search.recognition import vocabulary
 from crawler.search.recognition.vocabulary import CLEARS, PURPOSES, SEARCHES, SHOWS
-from crawler.search.recognition.wording import Wording, fields_of, labels_of, plain, wording_of
+from crawler.search.recognition.wording import FormWording, fields_of, form_wording, labels_of, plain
 from pipelines.source.checks import is_web_address
 
 _BY_KIND = {"password": "login", "file": "upload", "textarea": "contact or comment"}
@@ -24,7 +24,7 @@ def refusal(form: Form, page_url: str) -> str | None:
         return "it is sent to no web address"
     if not is_own(form.action, page_url) or any("//" in target for target in targets):
         return "it is sent to another origin"
-    if form.method == "POST" and not _says_it_reads(wording_of(form)):
+    if form.method == "POST" and not _says_it_reads(form_wording(form)):
         return "it is posted, and nothing says that it only searches"
     return None
 
@@ -35,7 +35,7 @@ def like(purpose: str) -> str:
 
 def purpose_of(form: Form) -> str | None:
     """Name what the form may do other than search."""
-    fields, words = fields_of(form), wording_of(form)
+    fields, words = fields_of(form), form_wording(form)
     if by_field := next(filter(None, map(_purpose_of_field, fields)), None):
         return by_field
     if form.element.get("action", "").strip().lower().startswith("mailto:"):
@@ -88,6 +88,6 @@ def _purpose_of_field(field: Control) -> str | None:
     return "login or contact" if vocabulary.PERSONAL.search(said) else None
 
 
-def _says_it_reads(words: Wording) -> bool:
+def _says_it_reads(words: FormWording) -> bool:
     anywhere = (words.captions, words.buttons, words.action, words.own, words.orders, words.names)
     return any(map(SEARCHES.search, anywhere)) or bool(SHOWS.search(words.captions))

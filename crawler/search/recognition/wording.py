@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from crawler.search.forms import Control, Form
+from crawler.search.forms.parsing import Control, Form
 from pipelines.formats.pages.html_tree import text_of
 
 _LONGEST = 2000
@@ -32,7 +32,7 @@ def _plain(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Wording:
+class FormWording:
     # The path and query to which it is sent, as written.
     action: str
     # Its id, name, class and the like.
@@ -49,13 +49,13 @@ class Wording:
     text: str
 
 
-def wording_of(form: Form) -> Wording:
+def form_wording(form: Form) -> FormWording:
     element = form.element
     buttons = [control for control in form.controls if control.kind in _PRESSED]
     hidden = [control for control in form.controls if control.kind == "hidden"]
     fields = fields_of(form)
     targets = (element.get("action"), *(button.attributes.get("formaction") for button in buttons))
-    return Wording(
+    return FormWording(
         plain(*(_HOST_OR_SESSION.sub("", unquote(target or "")) for target in targets)),
         plain(*map(element.get, ("id", "name", "class", "role", "aria-label", "title"))),
         plain(*(button.label for button in buttons)),

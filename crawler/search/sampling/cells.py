@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from crawler.search.model import Interface, Query, Range
-from crawler.search.planning.ledger import Ledger
 from crawler.search.planning.scale import Scale
+from crawler.search.planning.transcript import Transcript
 from crawler.search.sampling.tally import Tally
 
 Span = tuple[int | None, int | None]
@@ -43,14 +43,16 @@ class Cell:
 class Axis:
     """A range of the form, and the columns that may show its value."""
 
-    def __init__(self, name: str, span: Range, ledger: Ledger) -> None:
-        self.name, self._ledger, self.scale = name, ledger, Scale.of(span)
+    def __init__(self, name: str, span: Range, transcript: Transcript) -> None:
+        self.name, self._transcript, self.scale = name, transcript, Scale.of(span)
         self._values: dict[int, int | None] = {}
-        readable = [column for column, cells in ledger.cells.items() if self._suits(cells[:200])]
+        readable = [column for column, cells in transcript.cells.items() if self._suits(cells[:200])]
         self._columns = sorted(
             readable, key=lambda column: (column.lower() not in name.lower(), -len(column))
         )
-        read = (self.scale.read(cell) for column in self._columns[:1] for cell in ledger.cells[column][:200])
+        read = (
+            self.scale.read(cell) for column in self._columns[:1] for cell in transcript.cells[column][:200]
+        )
         if span.kind == "int" and not all(each[1] for each in read if each):
             self.scale = Scale.of(Range(span.low, span.high, "float"))
         low, high = self.scale.read(span.minimum), self.scale.read(span.maximum)
@@ -65,7 +67,7 @@ class Axis:
 
     def value(self, row: int) -> int | None:
         if row not in self._values:
-            read = self.scale.read(self._ledger.cells[self._columns[0]][row]) if self._columns else None
+            read = self.scale.read(self._transcript.cells[self._columns[0]][row]) if self._columns else None
             self._values[row] = read[0] if read else None
         return self._values[row]
 
@@ -91,10 +93,10 @@ class Axis:
 
 
 class Splitter:
-    def __init__(self, interface: Interface, ledger: Ledger) -> None:
-        self._ledger, self._required = ledger, interface.required
+    def __init__(self, interface: Interface, transcript: Transcript) -> None:
+        self._transcript, self._required = transcript, interface.required
         self.categories = {name: options for name, options in interface.categories.items() if options}
-        self.axes = {name: Axis(name, span, ledger) for name, span in interface.ranges.items()}
+        self.axes = {name: Axis(name, span, transcript) for name, span in interface.ranges.items()}
 
     def drop(self, name: str) -> None:
         self.axes.pop(name, None)
@@ -125,7 +127,7 @@ class Splitter:
     def _options_of(self, name: str, rows: Sequence[int]) -> list[str] | None:
         """The option of each row, if a column shows it."""
         options = set(self.categories[name])
-        columns = ([cells[row] for row in rows] for cells in self._ledger.cells.values())
+        columns = ([cells[row] for row in rows] for cells in self._transcript.cells.values())
         fitting = [
             texts
             for texts in columns
@@ -183,7 +185,7 @@ class Splitter:
             if not cell.query.categories or cell.steps >= _MOST_STEPS:
                 starts.append(_beyond(axis.scale, rest, reach))
         else:
-            count = min(_MOST_PIECES, max(2, math.ceil(cell.size / (_FILL * self._ledger.cap))))
+            count = min(_MOST_PIECES, max(2, math.ceil(cell.size / (_FILL * self._transcript.cap))))
             starts = [ordered[len(ordered) * at // count] for at in range(1, count)]
             starts += [start + 1 for start in starts if ordered.count(start) > len(ordered) / count]
         least, most = axis.scale.extremes

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from random import Random
 
 from crawler.search.model import Query
-from crawler.search.planning.ledger import Ledger, Plan, Reply
+from crawler.search.planning.transcript import Plan, Reply, Transcript
 from crawler.search.sampling.cells import Cell, Splitter
 from crawler.search.sampling.tally import Tally, is_whole
 
@@ -40,7 +40,7 @@ class FieldWalk:
     def __init__(
         self,
         splitter: Splitter,
-        ledger: Ledger,
+        transcript: Transcript,
         base: Query,
         random: Random,
         crowded: Callable[[Query], Plan[Tally]],
@@ -48,13 +48,13 @@ class FieldWalk:
         needs_keyword: bool = False,
     ) -> None:
         self._needs_keyword = needs_keyword
-        self._splitter, self._ledger, self._base = splitter, ledger, base
+        self._splitter, self._transcript, self._base = splitter, transcript, base
         self._random, self._crowded = random, crowded
         self._checks_due: float = _CHECKS
         self._begin()
 
     def _begin(self) -> None:
-        self._root = Cell(self._base, size=3.0 * self._ledger.cap, unknown=1.0)
+        self._root = Cell(self._base, size=3.0 * self._transcript.cap, unknown=1.0)
         self._walks: list[_Walk] = []
         # Shown rows that lie in none of a cell's children, as when they lack a value.
         self._strays: list[tuple[Cell, Sequence[int], int]] = []
@@ -73,7 +73,7 @@ class FieldWalk:
                     self._begin()
             except _Misread:
                 self._begin()
-            if any(reply.rows and is_whole(reply, self._ledger) for reply in self._overflowing):
+            if any(reply.rows and is_whole(reply, self._transcript) for reply in self._overflowing):
                 # It was only the longest answer so far.
                 self._begin()
 
@@ -97,11 +97,11 @@ class FieldWalk:
             self._guess(each)
 
     def _open(self, cell: Cell, parent: Cell | None) -> Plan[None]:
-        reply = yield from self._ledger.ask(cell.query)
+        reply = yield from self._transcript.ask(cell.query)
         if parent:
             yield from self._check(cell, parent, reply)
         # A form may find nothing until a field is filled in.
-        if is_whole(reply, self._ledger) and (reply.rows or (parent and not self._needs_keyword)):
+        if is_whole(reply, self._transcript) and (reply.rows or (parent and not self._needs_keyword)):
             cell.found, cell.children = Tally.of(reply.rows, is_exact=True), []
             self._checked += len(cell.expected)
             self._missed += len(set(cell.expected).difference(reply.rows))
@@ -129,16 +129,16 @@ class FieldWalk:
         self._guess(cell)
 
     def _is_as_shown(self, cell: Cell) -> Plan[bool]:
-        reply = yield from self._ledger.ask(cell.query)
+        reply = yield from self._transcript.ask(cell.query)
         is_same = set(reply.rows) == set(cell.expected)
         self._checks_due = self._checks_due - 1 if is_same else math.inf
         return is_same
 
     def _check(self, cell: Cell, parent: Cell, reply: Reply) -> Plan[None]:
         siblings = [each.query for each in parent.children or () if each is not cell]
-        if siblings and reply.rows and reply.rows == self._ledger.replies[parent.query].rows:
-            yield from self._ledger.ask(siblings[0])
-        rows, others = set(reply.rows), filter(None, map(self._ledger.replies.get, siblings))
+        if siblings and reply.rows and reply.rows == self._transcript.replies[parent.query].rows:
+            yield from self._transcript.ask(siblings[0])
+        rows, others = set(reply.rows), filter(None, map(self._transcript.replies.get, siblings))
         if any(2 * len(rows.intersection(other.rows)) > len(rows) for other in others if len(rows) > 4):
             self._splitter.drop(cell.name)
             raise _Misread
@@ -157,7 +157,7 @@ class FieldWalk:
             _PRIOR + sum(child.share for child in asked)
         )
         # It overflowed, so what the children asked so far lack must be in the others.
-        lacking = self._ledger.cap - sum(child.size for child in asked)
+        lacking = self._transcript.cap - sum(child.size for child in asked)
         for child in children:
             if child.children is None:
                 guess = child.share * max(scale, 2 * lacking)
@@ -168,7 +168,7 @@ class FieldWalk:
         walks, tally = self._walks, Tally()
         if not walks:
             return Tally.of(
-                range(self._ledger.rows), unbounded="the queries ran out before one walk had ended"
+                range(self._transcript.rows), unbounded="the queries ran out before one walk had ended"
             )
         is_done, ahead = not self._root.unknown, 1.0
         trust = [0.0] * len(walks) if is_done else list(self._trust())
@@ -188,7 +188,8 @@ class FieldWalk:
             tally.unbounded = "the queries ran out after a few walks"
         self._add_unreachable(tally)
         is_sound = (
-            not (self._strays or self._missed or self._assumed) and len(tally.weights) == self._ledger.rows
+            not (self._strays or self._missed or self._assumed)
+            and len(tally.weights) == self._transcript.rows
         )
         tally.is_exact = is_done and is_sound and all(found.is_exact for w in walks for found, _ in w.finds)
         return tally

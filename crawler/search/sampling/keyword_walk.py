@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from random import Random
 
 from crawler.search.model import Query
-from crawler.search.planning.ledger import Plan, Reply
 from crawler.search.planning.matching import KeywordField
 from crawler.search.planning.terms import Matching
+from crawler.search.planning.transcript import Plan, Reply
 from crawler.search.sampling.keyword_pool import Pool, chances_of
 from crawler.search.sampling.recapture import Expansion, Marks
 from crawler.search.sampling.tally import Tally, is_whole, systematic
@@ -42,7 +42,7 @@ class _Round:
 class KeywordWalk:
     def __init__(self, box: KeywordField, matching: Matching, base: Query, random: Random) -> None:
         self._box, self._matching, self._base, self._random = box, matching, base, random
-        self._ledger = box.ledger
+        self._transcript = box.transcript
         self._terms: dict[int, list[str]] = {}
         self._whole: dict[str, Reply] = {}
         self._overflowing: dict[str, Reply] = {}
@@ -50,21 +50,21 @@ class KeywordWalk:
         self._settled: set[int] = set()
         self._marks = Marks()
         self._rounds: list[_Round] = []
-        for query, reply in self._ledger.replies.items():
+        for query, reply in self._transcript.replies.items():
             if query.with_keyword("") == base:
                 self._note(query.keyword, reply)
         self.size = 4.0 * len(self._terms)
 
     def walk(self, queries: int) -> Plan[None]:
         """Ask so many queries, or fewer if they would find nothing new."""
-        last, idle = self._ledger.queries + queries, 0
-        while (left := last - self._ledger.queries) > 0 and idle < 2:
+        last, idle = self._transcript.queries + queries, 0
+        while (left := last - self._transcript.queries) > 0 and idle < 2:
             count = min(4 * 2 ** len(self._rounds), max(8, queries // 6))
             before = len(self._terms)
             yield from self._round(left if left < 1.5 * count else count)
             self.size = max(self.tally().size, len(self._terms))
             is_drained = len(self._terms) == before and self.size < 1.005 * before
-            idle = idle + 1 if is_drained or left == last - self._ledger.queries else 0
+            idle = idle + 1 if is_drained or left == last - self._transcript.queries else 0
 
     def _note(self, term: str, reply: Reply, corpus: Container[int] = (), chance: float = 1) -> None:
         for row in reply.rows:
@@ -79,7 +79,7 @@ class KeywordWalk:
             self._box.note(term, is_heeded)
         if not is_heeded:
             self._useless.add(term)
-        elif is_whole(reply, self._ledger):
+        elif is_whole(reply, self._transcript):
             self._whole[term] = reply
             rows = [row for row in reply.rows if term in self._terms[row]]
             self._settled.update(rows)
@@ -91,7 +91,7 @@ class KeywordWalk:
 
     def _round(self, count: int) -> Plan[None]:
         corpus = {row: self._terms[row] for row in self._corpus()}
-        pool = Pool(corpus, _FILL * self._ledger.cap * len(corpus) / max(self.size, 1), self._is_open)
+        pool = Pool(corpus, _FILL * self._transcript.cap * len(corpus) / max(self.size, 1), self._is_open)
         now = _Round(frozenset(self._settled), len(self._terms))
         known = [term for term in self._overflowing if term in pool.appeal]
         masses = {term: mass for term, mass in pool.masses().items() if term not in self._overflowing}
@@ -101,7 +101,7 @@ class KeywordWalk:
         self._random.shuffle(drawn)
         self._rounds.append(now)
         for term in [*known, *drawn]:
-            reply = yield from self._ledger.ask(self._base.with_keyword(term))
+            reply = yield from self._transcript.ask(self._base.with_keyword(term))
             if term not in self._overflowing:
                 self._note(term, reply, corpus, chances[term])
             if term not in self._useless:
@@ -113,7 +113,7 @@ class KeywordWalk:
         rows, others = sorted(self._settled), [row for row in self._terms if row not in self._settled]
         wanted = max(_LEAST_CORPUS - len(rows), int(_FROM_TOPS * len(rows)))
         rows += self._random.sample(others, min(len(others), wanted))
-        enough = min(_CORPUS, max(_CORPUS // 4, round(20 * self.size / self._ledger.cap)))
+        enough = min(_CORPUS, max(_CORPUS // 4, round(20 * self.size / self._transcript.cap)))
         return self._random.sample(rows, min(len(rows), enough))
 
     def _is_open(self, term: str) -> bool:
@@ -157,7 +157,7 @@ class KeywordWalk:
 
     def _add_wordless(self, tally: Tally) -> None:
         """No keyword finds a row without a text, so only the answer to none can tell of them."""
-        shown = self._ledger.replies.get(self._base, Reply()).rows
+        shown = self._transcript.replies.get(self._base, Reply()).rows
         wordless = [row for row in shown if not self._terms[row]]
         if wordless and len(wordless) < len(shown):
             tally.add_strays(wordless, tally.size / (len(shown) - len(wordless)))

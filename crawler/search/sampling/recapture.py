@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from crawler.search.planning.ledger import Reply
+from crawler.search.planning.transcript import Reply
 
 _LEAST_CHANCE = 0.01
 # A mark weighs a little less than the inverse of its chance, which would add much noise.

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from crawler.search.planning.ledger import Ledger
+from crawler.search.planning.transcript import Transcript
 from crawler.search.sampling.tally import Tally
 
 Basis = Literal["counted", "stated", "estimated", "at least"]
@@ -26,12 +26,12 @@ class Size:
     is_exhausted: bool = False
 
 
-def size_of(tally: Tally, ledger: Ledger, stated: int | None) -> Size:
-    seen = ledger.rows
+def size_of(tally: Tally, transcript: Transcript, stated: int | None) -> Size:
+    seen = transcript.rows
     rows = max(seen, round(tally.size))
     stretch = math.exp(min(_SPREAD * math.sqrt(tally.variance) / max(rows, 1), 5))
     low, high = max(seen, math.floor(rows / stretch)), math.ceil(rows * stretch)
-    if tally.is_exact and (stated or seen) <= ledger.with_copies():
+    if tally.is_exact and (stated or seen) <= transcript.with_copies():
         if tally.unbounded and (stated or 0) < seen:
             return Size(seen, seen, None, "at least", tally.unbounded, is_exhausted=True)
         return Size(seen, seen, seen, "counted")

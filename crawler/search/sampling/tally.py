@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import TypeVar
 
-from crawler.search.planning.ledger import Ledger, Reply
+from crawler.search.planning.transcript import Reply, Transcript
 
 T = TypeVar("T")
 
@@ -45,12 +45,12 @@ class Tally:
         return cls(defaultdict(float, dict.fromkeys(rows, 1.0)), 0.0, is_exact, unbounded)
 
 
-def is_whole(reply: Reply, ledger: Ledger) -> bool:
+def is_whole(reply: Reply, transcript: Transcript) -> bool:
     """Whether a reply holds all its matches, so that their order plays no part.
 
     The form may stop short of its declared limit, so it must have given a longer one.
     """
-    return not (reply.more or reply.refused or reply.failed) and reply.size < ledger.cap
+    return not (reply.more or reply.refused or reply.failed) and reply.size < transcript.cap
 
 
 def systematic(chances: Mapping[T, float], random: Random) -> list[T]:

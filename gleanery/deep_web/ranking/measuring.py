@@ -8,7 +8,7 @@ from statistics import fmean, median
 import polars as pl
 
 from cleaning.columns import TIME, Flag
-from crawler.search.sample_spider import Visit
+from crawler.search.sample_spider import FormVisit
 from gleanery.deep_web.ranking.spelling import misspelt
 from pipelines.pages.page import utc_now
 from pipelines.source.model import Source
@@ -30,11 +30,11 @@ def rated(ratings: Ratings) -> dict[str, Measure]:
     return {name: Measure(fmean(marks)) for name, marks in ratings if marks}
 
 
-def measures_of(visit: Visit, source: Source) -> dict[str, Measure]:
+def measures_of(visit: FormVisit, source: Source) -> dict[str, Measure]:
     return dict(_of_form(visit, source)) | dict(_of_data(visit, source))
 
 
-def _of_form(visit: Visit, source: Source) -> Iterator[tuple[str, Measure]]:
+def _of_form(visit: FormVisit, source: Source) -> Iterator[tuple[str, Measure]]:
     assert visit.interface
     if visit.queries:
         share = min(1.0, visit.failures / visit.queries)
@@ -51,7 +51,7 @@ def _of_form(visit: Visit, source: Source) -> Iterator[tuple[str, Measure]]:
     yield "limit", Measure((visit.sample and visit.sample.cap) or form.limit)
 
 
-def _of_data(visit: Visit, source: Source) -> Iterator[tuple[str, Measure]]:
+def _of_data(visit: FormVisit, source: Source) -> Iterator[tuple[str, Measure]]:
     assert visit.sample
     rows, size, unique = visit.rows, visit.sample.size, Measure(1.0)
     # A constant that the source file adds says nothing about the site.

@@ -1,0 +1,1 @@
+"""Starts Chromium, talks to it, and makes sure that it ends."""

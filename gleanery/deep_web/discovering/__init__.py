@@ -1,0 +1,1 @@
+"""Find a site's forms, and draft a source file for one."""
