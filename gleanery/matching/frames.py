@@ -22,7 +22,7 @@ from pipelines.local_files.pair_files import Pin
 Frame = TypeVar("Frame")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Deduped(Generic[Frame]):
     """What `dedup` found, in frames of the kind that it was given. Print it to see what was chosen."""
 
@@ -82,7 +82,7 @@ def dedup(
     if isinstance(frame, pl.LazyFrame):
         results = [result.lazy() for result in results]
     kept, clusters, removed, review = results
-    return Deduped(kept, clusters, removed, review, found.summary())
+    return Deduped(rows=kept, clusters=clusters, removed=removed, review=review, _summary=found.summary())
 
 
 def _in_polars(frame: pl.DataFrame, found: Findings) -> list[Any]:

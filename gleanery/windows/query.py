@@ -4,8 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from datetime import datetime, timedelta
-from importlib.util import find_spec
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from gleanery.stored.reading_table import reading_table
 from gleanery.terminal.progress import Progress
 from gleanery.windows.result import Window
 from pipelines.errors import GleaneryError
+from pipelines.extras import require_extra
 from pipelines.pages.page import utc_now
 from pipelines.source.typed_words import word_of
 from pipelines.source.values import duration
@@ -59,8 +59,7 @@ def answer(
     db: str | None,
     folder: Path = Path(),
 ) -> Window:
-    if not find_spec("datasketches"):
-        raise GleaneryError("`window` needs the extra `streams`: pip install 'gleanery[streams]'.")
+    require_extra("streams", "`window`", "datasketches")
     from cleaning.stream.summaries import statistics
     from cleaning.stream.summaries.bucket import Span
     from pipelines.store.summaries.cover import Cover
@@ -93,13 +92,13 @@ def answer(
     shown = [column for column in table.types if column in {*table.key, table.time, *columns}]
     return Window(
         source=name,
-        start=choice.start,
-        end=choice.end,
+        start=_in_utc(choice.start),
+        end=_in_utc(choice.end),
         half_life=halving,
         rows=rows,
         rows_read=cover.rows_read,
-        columns={column: statistics.statistics(buckets, column, ranks, halving) for column in columns},
-        sample=sample.select(shown).to_dicts(),
+        columns={name: _in_utc(statistics.statistics(buckets, name, ranks, halving)) for name in columns},
+        sample=_in_utc(sample.select(shown).to_dicts()),
         sample_error=statistics.sample_error(sample.height, rows),
         notes=tuple(notes),
     )
@@ -150,6 +149,18 @@ def _ranks(ranks: Sequence[float]) -> list[float]:
         if not isinstance(rank, int | float) or not 0 <= rank <= 1:
             raise GleaneryError(f"A quantile is a number from 0 to 1, like 0.95, not {rank!r}.")
     return sorted(set(map(float, ranks)))
+
+
+def _in_utc(value: Any) -> Any:
+    """Python takes a time without a zone for local time."""
+    match value:
+        case datetime():
+            return value.replace(tzinfo=UTC)
+        case dict():
+            return {key: _in_utc(entry) for key, entry in value.items()}
+        case list():
+            return list(map(_in_utc, value))
+    return value
 
 
 def _listed(given: Any) -> list[Any]:

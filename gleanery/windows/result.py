@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Window:
-    """The statistics of the rows from `start` up to but without `end`. Times are naive and mean UTC."""
+    """The statistics of the rows from `start` up to but without `end`. Times are in UTC."""
 
     source: str
     start: datetime | None

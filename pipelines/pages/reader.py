@@ -65,7 +65,7 @@ class Reader:
 
     def rows(self, page: Page, body: Body, document: Document) -> TextRows:
         try:
-            self._heed_messages(page, document)
+            self._heed_complaints(page, document)
             if isinstance(document, Bundle):
                 found = document.each(self.wanted)
             else:
@@ -83,7 +83,7 @@ class Reader:
     def rows_of_message(self, page: Page, body: Body) -> Rows:
         choice = Choice(self.format or "json", self._source.table, self._source.layout)
         document = document_of(body, choice, page.fetched)
-        self._heed_messages(page, document)
+        self._heed_complaints(page, document)
         return document.rows(self.wanted)
 
     def read(self, page: Page) -> Page:
@@ -100,12 +100,12 @@ class Reader:
             page.problem = str(error)
         return page
 
-    def _heed_messages(self, page: Page, document: Document) -> None:
-        if not (messages := self._source.messages):
+    def _heed_complaints(self, page: Page, document: Document) -> None:
+        if not (complaints := self._source.complaints):
             return
-        if messages.error and (said := document.message(messages.error)):
+        if complaints.error and (said := document.message(complaints.error)):
             raise PageError(f"the server says: {said}")
-        if messages.warning and (said := document.message(messages.warning)):
+        if complaints.warning and (said := document.message(complaints.warning)):
             page.notes.append(f"the server warns: {said}")
 
     def _filter(self, page: Page, found: Found) -> TextRows:

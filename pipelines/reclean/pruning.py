@@ -24,18 +24,7 @@ class Pruned:
     # By source, the rows whose page is gone, since now or since earlier.
     frozen: Mapping[str, int] = field(default_factory=dict)
     # The sources that were passed over, since a run held them.
-    held: tuple[str, ...] = ()
-
-    def __add__(self, other: "Pruned") -> "Pruned":
-        return Pruned(
-            dry_run=self.dry_run,
-            pages=self.pages + other.pages,
-            bytes=self.bytes + other.bytes,
-            pages_left=self.pages_left + other.pages_left,
-            bytes_left=self.bytes_left + other.bytes_left,
-            frozen={**self.frozen, **other.frozen},
-            held=self.held + other.held,
-        )
+    busy: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         frozen = ", ".join(f"{plural(rows, 'row')} of {name}" for name, rows in self.frozen.items() if rows)
@@ -44,6 +33,18 @@ class Pruned:
             f" ({_size_text(self.bytes)}), leaving {self.pages_left:,} ({_size_text(self.bytes_left)});"
             f" frozen: {frozen or 'no rows'}"
         )
+
+
+def together(one: Pruned, other: Pruned) -> Pruned:
+    return Pruned(
+        dry_run=one.dry_run,
+        pages=one.pages + other.pages,
+        bytes=one.bytes + other.bytes,
+        pages_left=one.pages_left + other.pages_left,
+        bytes_left=one.bytes_left + other.bytes_left,
+        frozen={**one.frozen, **other.frozen},
+        busy=one.busy + other.busy,
+    )
 
 
 def age_of(age: str | timedelta | None) -> timedelta | None:

@@ -24,12 +24,20 @@ class Counts:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunReport(Counts):
+class RunReport:
     """One row of `gleanery_runs`. Always `seen == stored + duplicates + revised + rejected`."""
 
     id: int
     source: str
     status: str
+    pages: int
+    seen: int
+    stored: int
+    duplicates: int
+    revised: int
+    rejected: int
+    displaced: int
+    restored: int
     problems: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     # With `balance`, the table's rows by class: after the ordinary pass, and after the top-ups.

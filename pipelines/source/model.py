@@ -18,12 +18,12 @@ from pipelines.source.ratings import Ratings
 from pipelines.source.rollup import Rollup
 from pipelines.source.search import Search
 from pipelines.source.sections import (
+    Complaints,
     Csv,
     Dedup,
     Expect,
     Follow,
     Login,
-    Messages,
     Names,
     Next,
     Pivot,
@@ -104,7 +104,7 @@ class Source(Section):
     captures: Annotated[dict[str, re.Pattern[str]], BeforeValidator(capture_patterns)] = Field(
         {}, alias="capture"
     )
-    messages: Messages | None = None
+    complaints: Complaints | None = None
 
     absent: dict[str, Substitute] = Field({})
     reject: dict[str, str] = Field({})

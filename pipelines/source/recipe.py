@@ -7,7 +7,7 @@ from typing import Any
 from pipelines.source.model import Source
 
 _OF_READING = {"format", "csv", "encoding", "rows", "follow", "names", "pivot", "missing", "columns", "key"}
-_OF_READING |= {"absent", "reject", "messages", "table", "layout"}
+_OF_READING |= {"absent", "reject", "complaints", "table", "layout"}
 _OF_A_CELL = {"value", "fields", "type", "format", "zone", "zones", "fix", "unit"}
 
 

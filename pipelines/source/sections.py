@@ -224,7 +224,7 @@ class Substitute(Section):
         return self
 
 
-class Messages(Section):
+class Complaints(Section):
     """Where a JSON answer has the server's own complaints."""
 
     error: str | None = None

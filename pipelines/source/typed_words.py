@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from cleaning.columns import ColumnType
@@ -45,7 +45,8 @@ def required_cell(word: str, type: ColumnType, place: str) -> Any:
 def word_of(cell: Any) -> str:
     """Return what to type for a cell."""
     if isinstance(cell, datetime):
-        return f"{cell.isoformat()}Z"
+        in_utc = cell.astimezone(UTC).replace(tzinfo=None) if cell.tzinfo else cell
+        return f"{in_utc.isoformat()}Z"
     return str(cell).lower() if isinstance(cell, bool) else str(cell)
 
 

@@ -16,7 +16,7 @@ from sqlalchemy import (
 
 from pipelines.store.types import BYTES, ID, MOMENT, NAME, SECOND, TEXT
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
 
 _COUNTS = ("pages", "seen", "stored", "duplicates", "revised", "rejected", "displaced", "restored")
 
@@ -104,8 +104,8 @@ positions = Table(
 )
 
 # For analysts and `status`, what the positions say is missing: `failed` and still asked for, or `skipped`.
-gaps = Table(
-    "gleanery_gaps",
+missing_spans = Table(
+    "gleanery_missing_spans",
     bookkeeping,
     Column("source", NAME, primary_key=True),
     Column("address", NAME, primary_key=True),

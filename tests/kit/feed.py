@@ -78,7 +78,9 @@ def stored(harvest, name="t"):
 
 
 def gaps(harvest):
-    return harvest.rows("SELECT status, starts_at, ends_at FROM gleanery_gaps ORDER BY starts_at, number")
+    return harvest.rows(
+        "SELECT status, starts_at, ends_at FROM gleanery_missing_spans ORDER BY starts_at, number"
+    )
 
 
 def in_table(time):

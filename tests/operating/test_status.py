@@ -210,12 +210,12 @@ def test_owed_spans_fail_a_source_and_skipped_ones_are_only_shown(harvest):
     harvest.feed("roof", page(fleet(LONG_AGO)))
     columns = "source, address, number, status, url, starts_at, ends_at, run, problem"
     values = "'roof', 'a', 1, 'failed', 'http://x/y', '2021-05-01 00:00:00', '2021-05-02 00:00:00', 1, ''"
-    harvest.rows(f"INSERT INTO gleanery_gaps ({columns}) VALUES ({values})")
+    harvest.rows(f"INSERT INTO gleanery_missing_spans ({columns}) VALUES ({values})")
     assert (
         "owed 2021-05-01 00:00Z to 2021-05-02 00:00Z: http://x/y"
         in harvest.gleanery("status", exits=1).stdout
     )
-    harvest.rows("UPDATE gleanery_gaps SET status = 'skipped'")
+    harvest.rows("UPDATE gleanery_missing_spans SET status = 'skipped'")
     assert status(harvest)[0]["missing_spans"][0]["ends_at"] == "2021-05-02T00:00:00Z"
 
 

@@ -101,7 +101,7 @@ def test_a_held_source_is_passed_over(harvest, monkeypatch):
     holder = Run(harvest.database, "s", Folder(harvest.path).load("s"))
     report = prune(harvest, older_than="1d")
     holder.finish()
-    assert (report.held, report.frozen) == (("s",), {"s": 0, "other": 1})
+    assert (report.busy, report.frozen) == (("s",), {"s": 0, "other": 1})
 
 
 def test_wrong_usage_prunes_nothing(harvest):

@@ -25,7 +25,7 @@ def test_a_pass_resumes_from_a_link_with_a_secret_that_is_stored_nowhere(harvest
     site["/data"], is_mended = page, False
     harvest.source("a", f"url: {site.url}/data?key=${{KEY}}\nnext: next\nrows: items\ncolumns: [n]")
     failed = harvest.crawl("a", "-L", "DEBUG", env={"KEY": KEY}, exits=1)
-    [(url, problem)] = harvest.rows("SELECT url, problem FROM gleanery_gaps")
+    [(url, problem)] = harvest.rows("SELECT url, problem FROM gleanery_missing_spans")
     assert url == site.url + "/data?p=3&key=${KEY}&cursor=${KEY_BASE64}"
     assert "key=${KEY}" in problem
     assert "p=2&key=${KEY}" in "".join(harvest.column("SELECT state FROM gleanery_positions"))

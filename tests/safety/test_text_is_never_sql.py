@@ -16,4 +16,4 @@ def test_what_a_server_says_is_kept_as_text_in_the_bookkeeping(any_harvest, site
     assert any_harvest.column("SELECT id FROM a ORDER BY id") == list(range(1, 9))
     assert [TEXT in row for row in any_harvest.rows("SELECT * FROM gleanery_changes")] == [True]
     assert "DROP TABLE a" in any_harvest.column("SELECT raw FROM gleanery_removed")[0]
-    assert any_harvest.column("SELECT problem FROM gleanery_gaps")[0].endswith(TEXT)
+    assert any_harvest.column("SELECT problem FROM gleanery_missing_spans")[0].endswith(TEXT)
