@@ -5,20 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import polars as pl
-
 from gleanery.crawls.telling import printable, say
 from gleanery.files.remarks import sentences
 from gleanery.terminal.progress import Progress
 from pipelines.errors import GleaneryError
 from pipelines.formats.base import excerpt
-from pipelines.formats.readers.model import BadFile, Batch, Hints, Table
+from pipelines.formats.readers.model import BadFile, Batch, Hints, Table, empty_batch
 from pipelines.formats.readers.opening import chosen, open_file
+from pipelines.formats.readers.text.aligned import LAYOUT_SUFFIX
 from pipelines.local_files.listing import files_matching
 from pipelines.runs.report import plural
 from pipelines.text import storable
 
-LAYOUT_SUFFIX = ".layout.csv"
 # Among thousands of files, more would bury the ones that failed.
 _FILES_WITH_REMARKS = 50
 
@@ -81,9 +79,7 @@ class Inputs:
             self.progress(batch.cells.height)
             yield batch
         if batch is None:
-            yield Batch(
-                pl.DataFrame(schema=dict.fromkeys(table.columns, pl.String)), pl.Series(dtype=pl.Int64)
-            )
+            yield empty_batch(table.columns)
         self.rejoined += table.remarks.counts["rejoined"]
         said = list(sentences(label, table.remarks, table.header))
         self._remarked += bool(said)

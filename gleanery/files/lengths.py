@@ -65,12 +65,9 @@ class Lengths:
 def _declared(ddl: Path) -> dict[str, dict[str, Length | None]]:
     try:
         with open_text(ddl, Hints()) as text:
-            tables = declared_lengths(text.read())
-        if not tables:
-            raise BadFile("it has no CREATE TABLE.")
+            return declared_lengths(text.read())
     except BadFile as error:
         raise GleaneryError(error.at(ddl)) from None
-    return tables
 
 
 def _bare(table: str) -> str:

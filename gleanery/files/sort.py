@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 import shutil
 from collections import Counter
@@ -16,7 +15,7 @@ from pipelines.errors import GleaneryError
 from pipelines.formats.readers.model import BadFile, Table
 from pipelines.formats.readers.names import loose
 from pipelines.formats.spreadsheets import write_for_spreadsheet
-from pipelines.local_files.outputs import real_path
+from pipelines.local_files.outputs import draft_of, real_path
 from pipelines.runs.report import plural
 from pipelines.text import storable
 
@@ -31,7 +30,7 @@ _NAME_CHARACTERS = 40
 def sort(folder: Path, out: Path, inputs: Inputs) -> int:
     _check(folder, out)
     names = listed([str(folder)])
-    draft = real_path(out).with_name(f".gleanery-{os.urandom(6).hex()}.part")
+    draft = draft_of(out)
     try:
         draft.mkdir()
         sorter = _Sorter(folder, draft, inputs)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pipelines.drafting.candidates.model import Field
+from pipelines.drafting.candidates.model import Field, Keys
 from pipelines.drafting.cells import Cells
 from pipelines.drafting.columns.names import Names
 from pipelines.drafting.columns.times import Times, is_settled, time_keys
-from pipelines.drafting.columns.types import Keys, mixes_numbers_and_words, typed
+from pipelines.drafting.columns.types import mixes_numbers_and_words, typed
 from pipelines.drafting.questions import Answers
 
 

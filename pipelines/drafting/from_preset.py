@@ -6,11 +6,10 @@ from dataclasses import replace
 from pipelines.drafting import keys
 from pipelines.drafting.candidates.heading import fields_under
 from pipelines.drafting.candidates.in_json import leaves
-from pipelines.drafting.candidates.model import MAX_FIELDS, Field
+from pipelines.drafting.candidates.model import MAX_FIELDS, Field, Keys
 from pipelines.drafting.cells import cells_of, read, source_of
 from pipelines.drafting.columns.names import Names
 from pipelines.drafting.columns.times import time_keys, times_in, times_of
-from pipelines.drafting.columns.types import Keys
 from pipelines.drafting.draft import Draft
 from pipelines.drafting.fitting.fit import Fit
 from pipelines.drafting.from_scratch import cleaned

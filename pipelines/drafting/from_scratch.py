@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from pipelines.drafting import keys, looks
-from pipelines.drafting.candidates.model import MAX_FIELDS, Candidate, Field
+from pipelines.drafting.candidates.model import MAX_FIELDS, Candidate, Field, Keys
 from pipelines.drafting.cells import cells_of, read, source_of
 from pipelines.drafting.columns.names import Names
 from pipelines.drafting.columns.times import times_in
-from pipelines.drafting.columns.types import Keys
 from pipelines.drafting.columns.zones import zone_field, zone_in_preamble
 from pipelines.drafting.draft import Draft
 from pipelines.drafting.paging import may_be_cut

@@ -7,10 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pipelines.drafting.candidates.in_html import selector_of
 from pipelines.drafting.candidates.in_json import leaves
-from pipelines.drafting.candidates.model import Field
+from pipelines.drafting.candidates.model import Field, Keys
 from pipelines.formats.pages.html_tree import Element, select, text_of
-
-Keys = dict[str, Any]
 
 _PAGE = ("page", "pageno", "pagenum", "pagenumber", "pageindex", "currentpage", "seite")
 _OFFSET = ("offset", "skip", "startindex", "startrow", "resultoffset", "startat")

@@ -44,7 +44,7 @@ def is_same_file(a: Path, b: Path) -> bool:
 
 def write_whole(writers: Mapping[Path, Writer]) -> None:
     """Write every file under another name, and rename them only when all are written."""
-    drafts = {path: real_path(path).with_name(f".gleanery-{os.urandom(6).hex()}.part") for path in writers}
+    drafts = {path: draft_of(path) for path in writers}
     try:
         for path, write in writers.items():
             with drafts[path].open("xb") as file:
@@ -60,6 +60,11 @@ def write_whole(writers: Mapping[Path, Writer]) -> None:
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def draft_of(path: Path) -> Path:
+    """Return a hidden name beside it, from which one rename makes it appear."""
+    return real_path(path).with_name(f".gleanery-{os.urandom(6).hex()}.part")
 
 
 def write_piped(write: Writer) -> None:

@@ -7,7 +7,7 @@ import pytest
 from files_kit import read_one
 
 from pipelines.formats.readers.content import Content
-from pipelines.formats.readers.decoding import open_text, utf8_blocks
+from pipelines.formats.readers.decoding import utf8_blocks
 from pipelines.formats.readers.model import BadFile, Hints
 
 ASCII_ROWS = b"name,n\n" + b"plain text that fills the start,1\n" * 9000
@@ -25,6 +25,7 @@ def content(data, **hints):
         ("город,т\nМосква,1\nКазань,2\n", "cp1251"),
         ("名前,値\n東京の温度,1\n", "shift_jis"),
         ("名称|资本\n東方贸易有限公司|3\n", "gbk"),
+        ("名称|资本\n東方贸易有限公司𠮷|3\n", "gb18030"),
         ("town,n\r\nŁódź 🌡,1\r\n", "utf-16"),
         ("town,n\nŁódź,1\n", "utf-8-sig"),
         ("html,n\n<meta charset=latin1>café,1\n", "utf-8"),
@@ -44,8 +45,14 @@ def test_a_given_encoding_is_used(encoding):
 
 
 def test_a_declared_encoding_gives_way_to_the_user():
-    assert open_text(content("ł\r\n".encode("cp1250")), "windows-1250").read() == "ł\r\n"
-    assert open_text(content("ł".encode(), encoding="utf-8"), "windows-1250").read() == "ł"
+    assert list(utf8_blocks(content("ł\r\n".encode("cp1250")), "windows-1250")) == ["ł\r\n".encode()]
+    assert list(utf8_blocks(content("ł".encode(), encoding="utf-8"), "windows-1250")) == ["ł".encode()]
+
+
+@pytest.mark.parametrize("indent", ["", " "])
+def test_a_guess_is_not_made_from_half_a_character(indent):
+    text = indent + "名称北京建筑材料公司" * 50 + ",\r"
+    assert b"".join(utf8_blocks(content(text.encode("gbk") * 300))).decode() == text * 300
 
 
 def test_the_first_accent_may_come_late():

@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import lzma
+import sys
 import zipfile
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -18,7 +19,6 @@ from gleanery.adding.samples import Origin
 from pipelines.errors import PageError, SourceError
 from pipelines.formats.expansion import Growth
 from pipelines.formats.pages.hiding import without_secrets
-from pipelines.formats.readers import model
 from pipelines.formats.unpack import measure, unpack
 from pipelines.source.recipe import page_recipe
 from pipelines.source.secrets import Secrets
@@ -156,10 +156,7 @@ def test_messages_name_source_keys_and_the_extra(harvest, monkeypatch):
     found = preview(harvest, f"format: aligned\nencoding: utf-8\n{READINGS}", ALIGNED.encode() + b"\xff\n")
     assert found.problem == "line 4: this cannot be read as text in utf-8. Give its `encoding`."
 
-    def absent(name):
-        raise ImportError(name)
-
-    monkeypatch.setattr(model, "import_module", absent)
+    monkeypatch.setitem(sys.modules, "bson", None)
     assert "pip install 'gleanery[files]'" in preview(harvest, READINGS, TYPED["bson"]).problem
 
 

@@ -6,6 +6,9 @@ from typing import Any
 
 from pipelines.drafting import looks
 
+# Part of a source file.
+Keys = dict[str, Any]
+
 SAMPLE_CELLS = 40
 MAX_FIELDS = 900
 
@@ -51,7 +54,7 @@ class Field:
 @dataclass(frozen=True)
 class Candidate:
     # `table`, `format`, `rows`, `names` and `csv`.
-    keys: dict[str, Any]
+    keys: Keys
     fields: list[Field]
     count: int
     # The text above the rows, which may name their zone.

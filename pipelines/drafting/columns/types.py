@@ -1,20 +1,17 @@
 """The type of each field that is no time, with its fixes and markers."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import polars as pl
 
 from cleaning.cells import clean_column
 from pipelines.drafting import looks
-from pipelines.drafting.candidates.model import SAMPLE_CELLS, Field
+from pipelines.drafting.candidates.model import SAMPLE_CELLS, Field, Keys
 from pipelines.drafting.cells import IS_NO_VALUE, Cells, filled
 from pipelines.drafting.columns.markers import markers_in, shared_markers, written
 from pipelines.drafting.columns.numbers import Numbers
 from pipelines.drafting.questions import Answers
 from pipelines.source.column import Column
-
-Keys = dict[str, Any]
 
 # Below this share of numbers, a column is text. Above it, the other cells are flagged.
 _LEAST_NUMBERS = 0.75

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from pipelines.drafting.candidates.model import Keys
 from pipelines.drafting.fitting.addresses import Asked, request_at
 from pipelines.drafting.fitting.sample import Sample, has_wrong_times, lacks_its_key, mistyped, oldest_time
 from pipelines.drafting.fitting.spans import first_for
@@ -19,8 +20,6 @@ from pipelines.source.model import Source
 from pipelines.source.templates import params_in
 from pipelines.source.values import listed
 from pipelines.source.yaml_file import Mistake
-
-Keys = dict[str, Any]
 
 
 @dataclass(frozen=True)

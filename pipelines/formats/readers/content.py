@@ -50,10 +50,3 @@ class Content:
 
     def scratch(self) -> Path:
         return Path(self.stack.enter_context(TemporaryDirectory(prefix="gleanery-")))
-
-    def on_disk(self) -> Path:
-        """For a library that reads only from a path."""
-        if isinstance(self.data, Path):
-            return self.data
-        (path := self.scratch() / "content").write_bytes(self.data)
-        return path

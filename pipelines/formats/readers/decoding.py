@@ -3,10 +3,9 @@
 import codecs
 import re
 from collections.abc import Generator, Iterator
-from io import BufferedReader, RawIOBase, TextIOWrapper
-from typing import Any, BinaryIO, Protocol, TextIO
+from typing import BinaryIO, Protocol
 
-from w3lib.encoding import read_bom, resolve_encoding, to_unicode
+from w3lib.encoding import read_bom, resolve_encoding
 
 from pipelines.formats.readers.model import BadFile, Hints, Remarks
 from pipelines.text import encoding_of
@@ -14,6 +13,8 @@ from pipelines.text import encoding_of
 _BLOCK = 2**20
 _GUESSED_FROM = 2**18
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
+# The bytes that are part of a longer character in some encoding.
+_IN_CHARACTERS = bytes(range(ord("0"), 256))
 
 
 class _Openable(Protocol):
@@ -29,16 +30,6 @@ def first_text(first_bytes: bytes, encoding: str | None) -> str:
     return first_bytes.decode(codec, "replace").lstrip("\ufeff")
 
 
-def open_utf8(content: _Openable, declared: str | None = None, remarks: Remarks | None = None) -> BinaryIO:
-    """Return `utf8_blocks` as a stream that cannot seek."""
-    return BufferedReader(_Stream(utf8_blocks(content, declared, remarks)), 2**16)
-
-
-def open_text(content: _Openable, declared: str | None = None, remarks: Remarks | None = None) -> TextIO:
-    """Return the text with its line ends as they are."""
-    return TextIOWrapper(open_utf8(content, declared, remarks), "utf-8", newline="")
-
-
 def utf8_blocks(
     content: _Openable, declared: str | None = None, remarks: Remarks | None = None, size: int = _BLOCK
 ) -> Generator[bytes, None, None]:
@@ -48,12 +39,9 @@ def utf8_blocks(
     """
     with content.open() as file:
         given = content.hints.encoding
-        codec = _known(given) if given else read_bom(file.read(4))[0]
+        codec = _known(given) if given else read_bom(file.read(4))[0] or _as_declared(declared)
         file.seek(0)
-        if codec:
-            blocks = _transcoded(file, codec, size)
-        else:
-            blocks = _unmarked(file, resolve_encoding(declared) if declared else None, remarks, size)
+        blocks = _transcoded(file, codec, size) if codec else _guessed(file, remarks, size)
         for place, block in enumerate(filter(None, blocks)):
             yield block if place else block.removeprefix(codecs.BOM_UTF8)
 
@@ -62,10 +50,21 @@ def _known(encoding: str) -> str:
     try:
         b"a".decode(encoding, "replace")
     except (LookupError, ValueError):
-        if not (codec := resolve_encoding(encoding)) or codec in ("replacement", "x-user-defined"):
+        if not (codec := _as_in_browsers(encoding)):
             raise BadFile(f'--encoding: there is no "{encoding}". Try utf-8, cp1252 or gb18030.') from None
         return codec
     return codecs.lookup(encoding).name.removesuffix("-sig")
+
+
+def _as_declared(label: str | None) -> str | None:
+    """A declaration that could be read without a mark is not in UTF-16, whatever it says."""
+    codec = label and _as_in_browsers(label)
+    return "utf-8" if codec and codec.startswith("utf") else codec
+
+
+def _as_in_browsers(label: str) -> str | None:
+    codec = resolve_encoding(label)
+    return None if codec in ("replacement", "x-user-defined") else "gb18030" if codec == "gbk" else codec
 
 
 def _read(file: BinaryIO, size: int) -> bytes:
@@ -91,48 +90,21 @@ def _transcoded(file: BinaryIO, codec: str, size: int) -> Iterator[bytes]:
             return
 
 
-def _unmarked(file: BinaryIO, codec: str | None, remarks: Remarks | None, size: int) -> Iterator[bytes]:
+def _guessed(file: BinaryIO, remarks: Remarks | None, size: int) -> Iterator[bytes]:
     """Pass ASCII on, so that the encoding is chosen where the first other byte stands, however late."""
-    while (block := _read(file, size)) and block.isascii() and not codec:
+    while (block := _read(file, size)) and block.isascii():
         yield block
-    if not block:
+    if not (first := _NOT_ASCII.search(block)):
         return
     start = file.tell() - len(block)
-    if not codec and (first := _NOT_ASCII.search(block)):
-        codec = _guessed(file, start + first.start())
-        if remarks and codec != "utf-8":
-            remarks.add("note", None, f"Its encoding is taken to be {codec}. If it is not, give --encoding.")
+    file.seek(max(start + first.start() - 100, 0))
+    sample = file.read(_GUESSED_FROM)
+    # Half a character would rule the right encoding out, and a tag in a cell says nothing of the file.
+    codec = encoding_of((sample.rstrip(_IN_CHARACTERS) if file.read(1) else sample).replace(b"<", b" "))
+    if remarks and codec != "utf-8":
+        remarks.add("note", None, f"Its encoding is taken to be {codec}. If it is not, give --encoding.")
     file.seek(start)
-    if not codec or codec.startswith("utf"):
-        # A declaration that could be read without a mark is not in UTF-16, whatever it says.
-        yield from _transcoded(file, "utf-8", size)
-        return
-    # The browsers' tables know more characters than Python's of the same name.
-    while block := file.read(size) + _to_next_break(file):
-        text = to_unicode(block, codec)
-        if (at := text.find("\ufffd")) >= 0:
-            line = _line_at(file, file.tell() - len(block), codec) + _breaks(text[:at])
-            raise _undecodable(codec, line)
-        yield text.encode()
-
-
-def _guessed(file: BinaryIO, at: int) -> str:
-    file.seek(max(at - 100, 0))
-    sample = file.read(_GUESSED_FROM) + _to_next_break(file)
-    # A tag in a cell says nothing of the file.
-    return encoding_of(sample.replace(b"<", b" "))
-
-
-def _to_next_break(file: BinaryIO) -> bytes:
-    """Read up to a byte that is part of no longer character in any encoding."""
-    parts = []
-    while part := file.read(4096):
-        if found := re.search(rb"\r\n|[\0-/]", part):
-            file.seek(found.end() - len(part), 1)
-            parts.append(part[: found.end()])
-            break
-        parts.append(part)
-    return b"".join(parts)
+    yield from _transcoded(file, _as_declared(codec) or codec, size)
 
 
 def _line_at(file: BinaryIO, offset: int, codec: str) -> int:
@@ -150,21 +122,3 @@ def _breaks(text: str) -> int:
 
 def _undecodable(codec: str, line: int) -> BadFile:
     return BadFile(f"this cannot be read as text in {codec}. Give its --encoding.", line)
-
-
-class _Stream(RawIOBase):
-    def __init__(self, blocks: Generator[bytes, None, None]) -> None:
-        self._blocks, self._rest = blocks, memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._rest = self._rest or memoryview(next(filter(None, self._blocks), b""))
-        size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size
-
-    def close(self) -> None:
-        self._blocks.close()
-        super().close()

@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Literal
 
 import polars as pl
@@ -24,6 +22,10 @@ class BadFile(Exception):
 
     def at(self, name: object) -> str:
         return f"{name}{f':{self.line}' if self.line else ''}: {self}"
+
+
+def unreadable(error: OSError) -> BadFile:
+    return BadFile(f"it cannot be read: {error.strerror or error}.")
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,12 @@ class Batch:
     written: pl.Series | None = None
 
 
+def empty_batch(columns: Sequence[str], unfit: Sequence[Unfit] = ()) -> Batch:
+    return Batch(
+        pl.DataFrame(schema=dict.fromkeys(columns, pl.String)), pl.Series(dtype=pl.Int64), unfit=unfit
+    )
+
+
 Kind = Literal["title", "blank", "footnote", "comment", "header", "rejoined", "mended", "note"]
 
 
@@ -82,6 +90,12 @@ class Remarks:
         self.counts[kind] += count
         if len(examples := self.examples.setdefault(kind, [])) < _EXAMPLES:
             examples.append((line, text if kind in ("mended", "note") else excerpt(text)))
+
+    def add_notes(self, other: "Remarks") -> None:
+        for line, note in (notes := other.examples.get("note", [])):
+            self.add("note", line, note)
+        if more := other.counts["note"] - len(notes):
+            self.counts["note"] += more
 
 
 @dataclass
@@ -105,11 +119,3 @@ def refused(name: str, error: BadFile) -> Table:
         raise error
 
     return Table(name, [], [], refuse)
-
-
-def library(name: str, purpose: str) -> ModuleType:
-    """Import a library of the extra `files`."""
-    try:
-        return import_module(name)
-    except ImportError:
-        raise BadFile(f"{purpose} needs the extra `files`: pip install 'gleanery[files]'.") from None

@@ -1,4 +1,4 @@
-"""The names of a table's columns."""
+"""The names of a table's columns, and of XML's elements."""
 
 from collections.abc import Sequence
 
@@ -23,3 +23,8 @@ def column_names(header: Sequence[str | None]) -> list[str]:
 def loose(name: str) -> str:
     """Return what is the same in names that differ only in case or spaces."""
     return " ".join(name.casefold().split())
+
+
+def local(name: object) -> str:
+    """Return an element's or attribute's name without its namespace."""
+    return str(name).rpartition("}")[2]

@@ -9,7 +9,7 @@ from pipelines.errors import suggest
 from pipelines.formats.readers import dumps, nested, office, parquet, text
 from pipelines.formats.readers.archives import MOST_NESTED_ARCHIVES, TooLarge, Unpacker
 from pipelines.formats.readers.content import Content
-from pipelines.formats.readers.model import BadFile, Hints, Table, refused
+from pipelines.formats.readers.model import BadFile, Hints, Table, refused, unreadable
 
 
 class Family(Protocol):
@@ -43,7 +43,7 @@ def open_file(data: Path | bytes, hints: Hints, name: str = "") -> Iterator[list
             content = Content(name, data, hints, stack, folder)
             found = _tables(content, Unpacker(content), 0)
         except OSError as error:
-            raise BadFile(f"it cannot be read: {error.strerror or error}.") from None
+            raise unreadable(error) from None
         yield found
 
 

@@ -13,7 +13,7 @@ from pipelines.formats.readers.dumps.rows.printing import as_printed
 from pipelines.formats.readers.dumps.rows.stretches import RowStretch, StatementRows
 from pipelines.formats.readers.dumps.schema.columns import DeclaredColumn, named
 from pipelines.formats.readers.dumps.schema.tables import DeclaredTable, table_names
-from pipelines.formats.readers.model import Batch, Remarks, Table, Unfit
+from pipelines.formats.readers.model import Batch, Remarks, Table, Unfit, empty_batch
 from pipelines.formats.readers.names import column_names
 
 _SMALLEST_BATCH = 1000
@@ -53,10 +53,7 @@ class _Reader:
         family = with_partitions(self._declared)
         sources = [self._catalog.general, *(self._catalog.contents[table] for table in family)]
         for source in sources:
-            for line, note in (examples := source.remarks.examples.get("note", [])):
-                self._remarks.add("note", line, note)
-            if more := source.remarks.counts["note"] - len(examples):
-                self._remarks.counts["note"] += more
+            self._remarks.add_notes(source.remarks)
         if self._declared.dropped:
             self._say("The script drops this table after filling it.")
         if family[1:]:
@@ -73,7 +70,7 @@ class _Reader:
             yield self._joined(held, unfit)
 
     def _joined(self, batches: list[Batch], unfit: list[Unfit]) -> Batch:
-        empty = Batch(pl.DataFrame(schema=dict.fromkeys(self._names, pl.String)), pl.Series(dtype=pl.Int64))
+        empty = empty_batch(self._names)
         return Batch(
             pl.concat([batch.cells for batch in batches or [empty]], rechunk=True),
             pl.concat([batch.lines for batch in batches or [empty]], rechunk=True),

@@ -17,7 +17,7 @@ from pipelines.formats.readers.framing.columns import (
     tidy,
 )
 from pipelines.formats.readers.framing.start import SAMPLE_ROWS
-from pipelines.formats.readers.model import Batch, Table, Unfit
+from pipelines.formats.readers.model import Batch, Table, Unfit, empty_batch
 
 _MOST_TRIES = 50
 _NUMBER = r"^[-+]?\d[\d.,]*$"
@@ -64,8 +64,7 @@ def watched(table: Table, above: Sequence[Unfit]) -> Table:
             yield replace(batch, unfit=[*unfit, *batch.unfit]) if unfit else batch
             unfit = ()
         if unfit:
-            cells = pl.DataFrame(schema=dict.fromkeys(table.columns, pl.String))
-            yield Batch(cells, pl.Series(dtype=pl.Int64), unfit=unfit)
+            yield empty_batch(table.columns, unfit)
 
     return replace(table, batches=batches)
 

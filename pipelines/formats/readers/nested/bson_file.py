@@ -7,7 +7,8 @@ from typing import IO, Any
 from pipelines.formats.base import excerpt
 from pipelines.formats.json_text import Number
 from pipelines.formats.readers.content import Content
-from pipelines.formats.readers.model import BadFile, Table, Unfit, library
+from pipelines.formats.readers.libraries import library
+from pipelines.formats.readers.model import BadFile, Table, Unfit
 from pipelines.formats.readers.nested.extended_json import date_of
 from pipelines.formats.readers.nested.records import TOO_DEEP, Records, Repeated, put, repeat_remark
 

@@ -15,7 +15,9 @@ from pipelines.formats.base import excerpt
 from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.archives import too_large
 from pipelines.formats.readers.content import Content
-from pipelines.formats.readers.model import BadFile, library
+from pipelines.formats.readers.libraries import library
+from pipelines.formats.readers.model import BadFile
+from pipelines.formats.readers.names import local
 
 COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 PROTECTED = "it is protected by a password. Save a copy without one."
@@ -127,10 +129,6 @@ def elements(file: IO[bytes], *names: str) -> Iterator[Element]:
         element.clear()
         while (before := element.getprevious()) is not None:
             element.getparent().remove(before)
-
-
-def local(name: object) -> str:
-    return str(name).rpartition("}")[2]
 
 
 def attribute(element: Element, name: str, default: str = "") -> str:

@@ -102,9 +102,7 @@ class ListsInDocument:
 
 
 def with_notes(table: Table, remarks: Remarks) -> Table:
-    notes = remarks.examples.get("note", [])
-    for at, (line, note) in enumerate(notes, 1):
-        table.remarks.add("note", line, note, count=1 + (remarks.counts["note"] - at) * (at == len(notes)))
+    table.remarks.add_notes(remarks)
     return table
 
 

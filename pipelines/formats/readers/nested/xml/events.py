@@ -9,6 +9,7 @@ from lxml import etree
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.decoding import utf8_blocks
 from pipelines.formats.readers.model import BadFile, Remarks
+from pipelines.formats.readers.names import local
 
 Element = Any
 
@@ -43,10 +44,6 @@ def events(content: Content, remarks: Remarks | None = None) -> Iterator[tuple[s
         from pipelines.formats.pages.xml_rows import refusal_of
 
         raise BadFile(refusal_of(error), error.lineno) from None
-
-
-def local(name: str) -> str:
-    return name.rpartition("}")[2]
 
 
 def attributes(element: Element) -> list[tuple[str, str]]:

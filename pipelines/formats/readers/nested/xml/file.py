@@ -8,8 +8,9 @@ from pipelines.formats.base import excerpt
 from pipelines.formats.json_text import dumps
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import BadFile, Table
+from pipelines.formats.readers.names import local
 from pipelines.formats.readers.nested.records import TOO_DEEP, Records
-from pipelines.formats.readers.nested.xml.events import Element, events, forget, local
+from pipelines.formats.readers.nested.xml.events import Element, events, forget
 from pipelines.formats.readers.nested.xml.shapes import ElementShape, kin_of, record_shapes, survey
 from pipelines.formats.readers.nested.xml.values import add_child, attribute_fields, record_of, value_of
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import BadFile
+from pipelines.formats.readers.names import local
 from pipelines.formats.readers.nested.records import ABOUT
-from pipelines.formats.readers.nested.xml.events import attributes, events, forget, local
+from pipelines.formats.readers.nested.xml.events import attributes, events, forget
 
 MOST_SHAPES = 20_000
 # An element with fields of its own is a group only if it holds so many records on average.

@@ -6,8 +6,9 @@ from lxml import etree
 
 from pipelines.formats.base import excerpt
 from pipelines.formats.readers.model import Remarks
+from pipelines.formats.readers.names import local
 from pipelines.formats.readers.nested.records import put
-from pipelines.formats.readers.nested.xml.events import Element, attributes, local
+from pipelines.formats.readers.nested.xml.events import Element, attributes
 from pipelines.formats.readers.nested.xml.shapes import ElementShape
 
 _NIL = "{http://www.w3.org/2001/XMLSchema-instance}nil"

@@ -4,7 +4,8 @@ from itertools import accumulate
 from typing import Any
 
 from pipelines.formats.readers.content import Content
-from pipelines.formats.readers.model import BadFile, Table, library
+from pipelines.formats.readers.libraries import library
+from pipelines.formats.readers.model import BadFile, Table
 from pipelines.formats.readers.office.documents.cells import Cell, tables_of, unfolded
 from pipelines.formats.readers.office.grids import ValueGrid
 from pipelines.formats.readers.office.packages import undamaged

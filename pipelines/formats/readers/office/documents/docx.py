@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.model import Table
+from pipelines.formats.readers.names import local
 from pipelines.formats.readers.office.documents.cells import Cell, tables_of, unfolded
-from pipelines.formats.readers.office.packages import Package, attribute, local, undamaged
+from pipelines.formats.readers.office.packages import Package, attribute, undamaged
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Deleted text, a drawing's copy for older programs, the reading aid over a character, and settings.

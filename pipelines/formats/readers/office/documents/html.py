@@ -7,7 +7,7 @@ from w3lib.encoding import html_body_declared_encoding
 from pipelines.errors import PageError
 from pipelines.formats.pages import html_tables, html_tree
 from pipelines.formats.readers.content import Content
-from pipelines.formats.readers.decoding import open_text
+from pipelines.formats.readers.decoding import utf8_blocks
 from pipelines.formats.readers.model import BadFile, Remarks, Table
 from pipelines.formats.readers.office.documents.cells import grid_of, tables_of
 from pipelines.formats.readers.office.grids import ValueGrid
@@ -31,8 +31,7 @@ def is_one(first_text: str) -> bool:
 
 def tables(content: Content) -> list[Table]:
     remarks = Remarks()
-    with open_text(content, html_body_declared_encoding(content.first_bytes), remarks) as file:
-        text = file.read()
+    text = b"".join(utf8_blocks(content, html_body_declared_encoding(content.first_bytes), remarks)).decode()
     spans = html_tables.Spans()
     try:
         page = html_tree.parse(text)
@@ -48,8 +47,7 @@ def tables(content: Content) -> list[Table]:
     if text.lower().rfind("</table") < text.lower().rfind("<table"):
         remarks.add("note", None, "The page's last table is never closed, so the file may be cut off.")
     for grid in grids:
-        for line, sentence in remarks.examples.get("note", ()):
-            grid.remarks.add("note", line, sentence)
+        grid.remarks.add_notes(remarks)
     return tables_of(content, grids)
 
 

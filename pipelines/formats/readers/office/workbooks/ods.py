@@ -4,15 +4,9 @@ from functools import cache, partial
 
 from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.model import BadFile, Table
+from pipelines.formats.readers.names import local
 from pipelines.formats.readers.office.grids import check_size
-from pipelines.formats.readers.office.packages import (
-    PROTECTED,
-    Package,
-    attribute,
-    elements,
-    local,
-    undamaged,
-)
+from pipelines.formats.readers.office.packages import PROTECTED, Package, attribute, elements, undamaged
 from pipelines.formats.readers.office.workbooks.sheets import (
     Sheet,
     SheetSurvey,

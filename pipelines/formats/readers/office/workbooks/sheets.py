@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from pipelines.formats.readers.content import Content
-from pipelines.formats.readers.model import BadFile, Remarks, Table, library, refused
+from pipelines.formats.readers.libraries import library
+from pipelines.formats.readers.model import BadFile, Remarks, Table, refused
 from pipelines.formats.readers.office.grids import ValueGrid, check_size, table_of
 from pipelines.formats.readers.office.packages import undamaged
 from pipelines.formats.readers.office.values import Value

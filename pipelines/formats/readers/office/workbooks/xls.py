@@ -6,7 +6,8 @@ from io import StringIO
 from typing import Any
 
 from pipelines.formats.readers.content import Content
-from pipelines.formats.readers.model import Table, library
+from pipelines.formats.readers.libraries import library
+from pipelines.formats.readers.model import Table
 from pipelines.formats.readers.office.grids import ValueGrid, check_size
 from pipelines.formats.readers.office.packages import undamaged
 from pipelines.formats.readers.office.values import Value, is_padding_format, moment_of, padded

@@ -11,7 +11,8 @@ from functools import cache, cached_property
 
 from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.archives import too_large
-from pipelines.formats.readers.office.packages import Package, elements, local
+from pipelines.formats.readers.names import local
+from pipelines.formats.readers.office.packages import Package, elements
 from pipelines.formats.readers.office.values import is_padding_format, is_time_format, moment_of, padded
 from pipelines.formats.readers.office.workbooks.sheets import SheetSurvey
 

@@ -7,8 +7,9 @@ from datetime import datetime
 from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import Table
+from pipelines.formats.readers.names import local
 from pipelines.formats.readers.office.grids import ValueGrid, check_size
-from pipelines.formats.readers.office.packages import attribute, elements, local, undamaged
+from pipelines.formats.readers.office.packages import attribute, elements, undamaged
 from pipelines.formats.readers.office.values import Value, day_or_moment
 from pipelines.formats.readers.office.workbooks.sheets import Sheet, SheetSurvey, tables_of
 

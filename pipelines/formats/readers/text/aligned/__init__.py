@@ -13,6 +13,7 @@ from pipelines.formats.readers.text.aligned import boxes, spaces
 from pipelines.formats.readers.text.aligned.layout import FixedCutter, Layout, read_layout
 from pipelines.formats.readers.text.aligned.rows import Lines, Plan, bare, table_of
 
+LAYOUT_SUFFIX = ".layout.csv"
 _RULER_SIGNS = ("--", "==", "──", "━━", "══")
 _DASHES = re.compile(r" *-{2,}(?: +-+)+ *")
 _LONGEST_SPACED_LINE, _SAMPLE_CHARACTERS = 100_000, 400_000
@@ -24,7 +25,7 @@ def layout_of(content: Content) -> Path | None:
     name = PurePosixPath(content.name)
     if name.suffix.lower() in (".csv", ".tsv"):
         return None
-    beside = (content.folder / f"{stem}.layout.csv" for stem in (name.stem, name.name))
+    beside = (content.folder / f"{stem}{LAYOUT_SUFFIX}" for stem in (name.stem, name.name))
     # The name may be too long for a file.
     with suppress(OSError):
         return next(filter(Path.is_file, beside), None)

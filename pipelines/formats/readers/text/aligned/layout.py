@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
-from pipelines.formats.readers.model import BadFile, Hints
+from pipelines.formats.readers.model import BadFile, Hints, unreadable
 
 _HEADINGS = {
     "name": ("name", "column", "field", "variable", "columnname", "fieldname", "variablename"),
@@ -42,7 +42,7 @@ def _columns(path: Path) -> dict[str, list[tuple[int, str]]]:
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise BadFile(f"it cannot be read: {error.strerror}.") from None
+        raise unreadable(error) from None
     with open_file(data, Hints(), path.name) as (table, *_):
         spelt = {re.sub(r"[\W_]", "", name.lower()): name for name in table.columns}
         chosen = {

@@ -1,0 +1,1 @@
+"""The name, type, fixes and markers of each column."""

@@ -1,0 +1,1 @@
+"""Whether a preset describes a sample, and with which keys."""

@@ -1,0 +1,1 @@
+"""How each kind of SQL is cut into statements and tokens."""

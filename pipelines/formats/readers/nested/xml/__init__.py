@@ -1,0 +1,1 @@
+"""XML, read twice: for its shapes, and then for its records."""

@@ -1,0 +1,1 @@
+"""A table for each sheet of xlsx, xls, ods and Excel's XML."""

@@ -1,0 +1,1 @@
+"""Text with a separator. `table` is the way in; polars reads what `proof` shows to be regular."""

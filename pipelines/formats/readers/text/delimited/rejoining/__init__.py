@@ -1,0 +1,1 @@
+"""Records that a line break outside quotes has broken."""
