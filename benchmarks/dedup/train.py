@@ -21,7 +21,7 @@ from sklearn.neural_network import MLPClassifier
 from cleaning.dedup.records import judge
 from cleaning.dedup.records.distinct import Distinct, as_text
 from cleaning.dedup.records.engine import pairs_to_score, table_of
-from cleaning.dedup.records.evidence import Evidence
+from cleaning.dedup.records.evidence import Evidence, Witness
 from cleaning.dedup.records.judge import Judge
 from cleaning.dedup.records.options import Options
 from cleaning.dedup.records.passes import choose_sort_keys
@@ -56,11 +56,11 @@ class Example:
 
     def second_lesson(self, first_judge: Judge) -> Lesson:
         scoring = copy(self.scoring)
-        first, chance = scoring.first_round(first_judge)
-        return self._lesson(scoring, scoring.second_evidence(first, chance, scoring.fit(chance)))
+        chance = scoring.first_round(first_judge)
+        return self._lesson(scoring, scoring.second_evidence(chance, scoring.fit(chance)))
 
-    def _lesson(self, scoring: Scoring, evidence: Evidence) -> Lesson:
-        return evidence, self.entities[scoring.pairs.left] == self.entities[scoring.pairs.right]
+    def _lesson(self, scoring: Scoring, witness: Witness) -> Lesson:
+        return witness(slice(None)), self.entities[scoring.pairs.left] == self.entities[scoring.pairs.right]
 
 
 def training_tables() -> Iterator[Labelled]:

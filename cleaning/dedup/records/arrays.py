@@ -67,6 +67,14 @@ def distinct(values: Array) -> Array:
     return ordered[run_starts(ordered)]
 
 
+def numbered(values: Array) -> tuple[Array, Array]:
+    """Return a place that holds each different value, in sorted order, and for each place which it holds."""
+    order = np.argsort(values)
+    starts, numbers = run_starts(values[order]), np.empty(len(values), np.int32)
+    numbers[order] = np.cumsum(starts, dtype=np.int32) - 1
+    return order[starts], numbers
+
+
 def run_starts(ordered: Array) -> Array:
     starts = np.ones(len(ordered), bool)
     starts[1:] = ordered[1:] != ordered[:-1]
@@ -81,6 +89,11 @@ def place_in_run(ordered: Array) -> Array:
 
 def slices(length: int, size: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, length, size))
+
+
+def entry_rows(matrix: csr_array) -> Array:
+    """Return the row of each of its entries."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int64), np.diff(matrix.indptr))
 
 
 def products(matrix: csr_array, pairs: Pairs) -> Iterator[tuple[slice, csr_array]]:

@@ -1,14 +1,16 @@
 """How alike two rows are in one field, from 0 to 1, or NaN where either has no value."""
 
-from functools import cached_property
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from rapidfuzz.distance import OSA, Indel, JaroWinkler
 from rapidfuzz.process import cpdist
+from scipy.sparse import csr_array
 
-from cleaning.dedup.records.arrays import Array, Pairs, pair_keys
+from cleaning.dedup.records.arrays import Array, Pairs, numbered, pair_keys
 from cleaning.dedup.records.fields import Field, as_numbers
 from cleaning.dedup.records.terms import Rarity, Vectors, term_sets, triples
 
@@ -17,16 +19,39 @@ _LONGEST_EDITED = 400
 _NEARLY_ONE = 0.99
 
 
+@dataclass(frozen=True)
 class Column:
-    """One field's distinct values, and for each row which of them it has (-1 for none)."""
+    field: Field
+    words: pl.Series
+    # For each row, its value's place among the whole table's in sorted order, or -1 for none.
+    codes: Array
+    numbers: Array | None
+    # The letter triples of some values, and for each row which of those it has.
+    kept: tuple[csr_array, Array] | None = None
 
-    def __init__(self, field: Field, raw: pl.Series, words: pl.Series) -> None:
-        self.field, self.words = field, words
-        self.numbers = as_numbers(raw) if field.comparison == "number" else None
-        self.values = words.drop_nulls().unique().sort()
-        self.codes = (words.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
-        self.filled = words.count() / max(len(words), 1)
-        self._vectors: Vectors | None = None
+    @classmethod
+    def of(cls, field: Field, raw: pl.Series, words: pl.Series) -> Self:
+        codes = (words.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
+        return cls(field, words, codes, as_numbers(raw) if field.comparison == "number" else None)
+
+    def __getitem__(self, rows: Array | slice) -> "Column":
+        numbers = None if self.numbers is None else self.numbers[rows]
+        kept = self.kept and (self.kept[0], self.kept[1][rows])
+        return Column(self.field, self.words[rows], self.codes[rows], numbers, kept)
+
+    @property
+    def worth(self) -> float:
+        """How much it says about how many of the rows."""
+        return self.field.weight * (self.words.count() / max(len(self.words), 1))
+
+    def keeping_triples(self) -> Self:
+        if self.kept:
+            return self
+        holders, value_of = numbered(self.codes)
+        return replace(self, kept=(self.triples(holders), value_of))
+
+    def triples(self, rows: Array | slice) -> csr_array:
+        return self.kept[0][self.kept[1][rows]] if self.kept else term_sets(self.words[rows], triples)
 
     def similarity(self, pairs: Pairs, rarity: Rarity) -> Array:
         a, b = self.codes[pairs.left], self.codes[pairs.right]
@@ -38,34 +63,40 @@ class Column:
             distance = np.abs(self.numbers[pairs.left[differ]] - self.numbers[pairs.right[differ]])
             near = -np.log10(np.nan_to_num(distance / self.field.spread, nan=1.0) + 1e-9) / 3.5
         else:
-            keys, back = np.unique(pair_keys(a[differ], b[differ]), return_inverse=True)
-            near = self._of_values(Pairs.of_keys(keys), rarity)[back]
+            near = self._of_values(pairs[differ], rarity)
         scores[differ] = np.clip(near, 0, _NEARLY_ONE)
         return scores
 
-    @cached_property
-    def digit_codes(self) -> Array:
-        """For each row, a number that stands for the digits in its value, or -1."""
-        digits = self.values.str.replace_all(r"\D+", "").replace("", None)
-        ranks: Array = np.append(digits.rank("dense").cast(pl.Int32).fill_null(-1).to_numpy(), -1)[self.codes]
-        return ranks
+    def _of_values(self, pairs: Pairs, rarity: Rarity) -> Array:
+        """Each value is prepared once, and each pair of values compared once."""
+        holders, value_of = numbered(self.codes)
+        keys = pair_keys(value_of[pairs.left], value_of[pairs.right])
+        firsts, back = numbered(keys)
+        values, comparison = Pairs.of_keys(keys[firsts]), self.field.comparison
 
-    @cached_property
-    def _compact(self) -> pl.Series:
-        return self.values.str.replace_all(" ", "", literal=True).str.head(_LONGEST_EDITED)
-
-    def _of_values(self, values: Pairs, rarity: Rarity) -> Array:
         def by(measure: Any) -> Array:
-            a, b = self._compact[values.left], self._compact[values.right]
-            scores: Array = cpdist(a.to_list(), b.to_list(), scorer=measure.normalized_similarity)
+            compact = self.words[holders].str.replace_all(" ", "", literal=True).str.head(_LONGEST_EDITED)
+            texts = compact.to_numpy()
+            scores: Array = cpdist(
+                texts[values.left].tolist(),
+                texts[values.right].tolist(),
+                scorer=measure.normalized_similarity,
+            )
             return scores
 
-        if self.field.comparison == "code":
-            return by(OSA)
-        if self.field.comparison == "name":
-            return np.asarray(2 * by(JaroWinkler) - 1)
-        self._vectors = self._vectors or Vectors(term_sets([self.values], triples), rarity)
-        overlap = self._vectors.overlap(values)
-        by_terms: Array = (overlap.cosine + overlap.containment) / 2
-        # Unrelated phrases have about 40% of their letters in the same order.
-        return by_terms if self.field.comparison == "text" else np.maximum(by_terms, (by(Indel) - 0.4) / 0.6)
+        if comparison == "code":
+            near = by(OSA)
+        elif comparison == "name":
+            near = 2 * by(JaroWinkler) - 1
+        else:
+            overlap = Vectors(self.triples(holders), rarity).overlap(values)
+            near = (overlap.cosine + overlap.containment) / 2
+            if comparison != "text":
+                # Unrelated phrases have about 40% of their letters in the same order.
+                near = np.maximum(near, (by(Indel) - 0.4) / 0.6)
+        return np.asarray(near[back])
+
+
+def similarities(pairs: Pairs, columns: Sequence[Column], rarity: Rarity) -> Array:
+    """Return a row of scores for each column."""
+    return np.array([column.similarity(pairs, rarity) for column in columns])

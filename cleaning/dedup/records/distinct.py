@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from cleaning.dedup.records.arrays import Array, run_starts
+from cleaning.dedup.partitions import IN_THIS_PROCESS, Partitions, row_sizes
+from cleaning.dedup.records.arrays import Array, place_in_run, run_starts
 from cleaning.dedup.records.normalise import normalised
 
 
@@ -32,14 +33,21 @@ def _column_as_text(column: pl.Series) -> pl.Series:
 
 def ranks(columns: Sequence[pl.Series]) -> Array:
     """Number the different rows from 0, in the order of their cells."""
-    labels = np.zeros(len(columns[0]), np.int64)
+    # For each row, how many are known to sort before it. A further column is sorted only where rows tie.
+    before, tied = np.zeros(len(columns[0]), np.int64), np.arange(len(columns[0]))
     for column in columns:
-        keys = labels << 32 | column.rank("dense").fill_null(0).to_numpy()
+        keys = before[tied] << 32 | column[tied].rank("dense").fill_null(0).to_numpy()
         order = np.argsort(keys)
-        labels[order] = np.cumsum(run_starts(keys[order])) - 1
-        if len(labels) and labels[order[-1]] == len(labels) - 1:
+        tied, keys = tied[order], keys[order]
+        before[tied] += place_in_run(keys >> 32) - place_in_run(keys)
+        starts = run_starts(keys)
+        if not len(tied := tied[~(starts & np.roll(starts, -1))]):
             break
-    return labels
+    return (np.cumsum(np.bincount(before) > 0) - 1)[before]
+
+
+def _normalised(cells: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([normalised(column) for column in cells])
 
 
 @dataclass(frozen=True)
@@ -52,10 +60,18 @@ class Distinct:
 
     @classmethod
     def of(
-        cls, cells: pl.DataFrame, columns: Sequence[str], alone: Array, classes: Array | None = None
+        cls,
+        cells: pl.DataFrame,
+        columns: Sequence[str],
+        alone: Array,
+        classes: Array | None = None,
+        partitions: Partitions = IN_THIS_PROCESS,
     ) -> Self:
         """Rows that read alike stay two if they are a pair in `alone`, or differ in `classes`."""
-        text = pl.DataFrame([normalised(cells[name]) for name in columns])
+        raw = pl.DataFrame([cells[name] for name in columns])
+        text = pl.concat(
+            partitions.over_rows(_normalised, row_sizes(raw), lambda rows: (raw[rows],)), rechunk=True
+        )
         written = [cells[name] for name in (*columns, *sorted(set(cells.columns) - set(columns)))]
         alike = ranks([*text.get_columns(), *([] if classes is None else [pl.Series(classes)])])
         order = ranks([pl.Series(alike), *written])
@@ -67,4 +83,4 @@ class Distinct:
         of_row = ranks([pl.Series(alike), pl.Series(salt)]) if salt.any() else alike
         by_place = np.lexsort((order, of_row))
         firsts = by_place[run_starts(of_row[by_place])]
-        return cls(pl.DataFrame([cells[name] for name in columns])[firsts], text[firsts], of_row, order)
+        return cls(raw[firsts], text[firsts], of_row, order)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from cleaning.dedup.partitions import IN_THIS_PROCESS, Partitions
 from cleaning.dedup.records import groups
 from cleaning.dedup.records.arrays import Array, Pairs, distinct, pair_keys
 from cleaning.dedup.records.distinct import Distinct, as_text
@@ -47,14 +48,18 @@ def find_duplicates(
     known: Known | None = None,
     *,
     uncompared: Collection[str] = (),
+    partitions: Partitions = IN_THIS_PROCESS,
 ) -> Matching:
-    """Group the rows. There must be one, a column to compare, and no mistake in `options`."""
+    """Group the rows. There must be one, a column to compare, and no mistake in `options`.
+
+    The result goes on using `partitions`, when it is asked for scores.
+    """
     known, cells = known or Known(), as_text(rows)
     model = known.model
     columns = model.columns if model else [n for n in options.match or cells.columns if n not in uncompared]
     different = np.array(known.different, np.int64).reshape(-1, 2)
-    unique = Distinct.of(cells, sorted(columns), different, known.classes)
-    table = table_of(unique, options, model, known.labels)
+    unique = Distinct.of(cells, sorted(columns), different, known.classes, partitions)
+    table = table_of(unique, options, model, known.labels, partitions)
     sort_by = model.sort_by if model else list(options.sort_by or choose_sort_keys(table))
     labels, is_new = _start(unique, known)
 
@@ -88,10 +93,14 @@ def find_duplicates(
 
 
 def table_of(
-    unique: Distinct, options: Options, model: Model | None = None, labels: Collection[str] = ()
+    unique: Distinct,
+    options: Options,
+    model: Model | None = None,
+    labels: Collection[str] = (),
+    partitions: Partitions = IN_THIS_PROCESS,
 ) -> Table:
     fields = model.fields if model else choose_fields(unique.raw, unique.text, options, labels)
-    return Table(fields, unique.raw, unique.text, model.rarities if model else {})
+    return Table(fields, unique.raw, unique.text, model.rarities if model else {}, partitions)
 
 
 def pairs_to_score(table: Table, sort_by: Sequence[str], options: Options) -> Pairs:
@@ -104,9 +113,9 @@ def pairs_to_score(table: Table, sort_by: Sequence[str], options: Options) -> Pa
 
 def _judged(scoring: Scoring, model: Model | None) -> tuple[Pairs, Array, Agreement]:
     judges = shipped_judges()
-    first, chance = scoring.first_round(judges.first)
+    chance = scoring.first_round(judges.first)
     agreement = model.agreement if model else scoring.fit(chance)
-    return scoring.pairs, judges.second.chance(scoring.second_evidence(first, chance, agreement)), agreement
+    return scoring.pairs, scoring.chance(judges.second, scoring.second_evidence(chance, agreement)), agreement
 
 
 def _start(unique: Distinct, known: Known) -> tuple[Array, Array]:

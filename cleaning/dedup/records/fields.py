@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
@@ -39,6 +39,16 @@ class Field:
     muted: int = 0
     # If it names things: whether another number in it keeps two rows apart, or any other value.
     naming: Naming | None = None
+
+    @property
+    def is_prose(self) -> bool:
+        return self.comparison in ("phrase", "text")
+
+
+def telling(fields: Sequence[Field]) -> list[bool]:
+    """Tell for each field whether it goes far to name a row."""
+    most = max(field.weight for field in fields)
+    return [not field.muted and field.weight >= 0.75 * most for field in fields]
 
 
 def sample_of(rows: pl.DataFrame) -> pl.DataFrame:
@@ -123,10 +133,10 @@ def choose_fields(
     names = names or text.columns
     lengths = {name: _characters(text[name]) / max(text[name].count(), 1) for name in names}
     # Only beside a shorter field that tells rows apart can a long one be in the way.
-    telling = [
+    short = [
         lengths[name] for name in names if lengths[name] > 12 and text[name].n_unique() > text.height / 4
     ]
-    usual = max(min(telling, default=np.inf), 50)
+    usual = max(min(short, default=np.inf), 50)
     bits = {name: round(information(text[name]), 1) for name in names}
     emphasis = {
         name: options.weights[name] / max(bits[name], 0.1) if name in options.weights else 1 for name in names

@@ -3,8 +3,7 @@
 import numpy as np
 import polars as pl
 
-from cleaning.dedup.records.arrays import Array, Pairs, distinct
-from cleaning.dedup.records.compare import Column
+from cleaning.dedup.records.arrays import Array, Pairs
 from cleaning.dedup.records.table import Table
 
 # An e-mail address, a street address, or a date with its month in letters.
@@ -14,6 +13,7 @@ _NO_IDENTIFIER = (
 # Pairs with less of a chance are too far apart to need this.
 _WORTH_A_LOOK = 0.05
 _RESPELT = 0.99
+_PAIR_BYTES = 200
 
 
 def told_apart(table: Table, raw: pl.DataFrame, pairs: Pairs, chance: Array) -> Array:
@@ -26,20 +26,36 @@ def told_apart(table: Table, raw: pl.DataFrame, pairs: Pairs, chance: Array) -> 
             if column.field.naming == "by value":
                 vetoes[differ] = at
             elif len(open_ := np.flatnonzero(differ & (chance >= _WORTH_A_LOOK))):
-                may_be_typo = table.has_stray(at, pairs[open_])
-                vetoes[open_[_numbered_apart(column, raw[column.field.name], pairs[open_], may_be_typo)]] = at
+                vetoes[open_[_by_number(table, at, raw[column.field.name], pairs[open_])]] = at
     return vetoes
+
+
+def _by_number(table: Table, at: int, raw: pl.Series, pairs: Pairs) -> Array:
+    words, is_stray = table.columns[at].words, table.is_stray(at)
+    parts = table.over_pairs(
+        _numbered_apart, pairs, lambda rows: (words[rows], raw[rows], is_stray[rows]), _PAIR_BYTES
+    )
+    return np.concatenate(list(parts))
 
 
 def with_respellings(table: Table, pairs: Pairs, chance: Array) -> Array:
     """Return the chances, now high where rows differ only as DHT-11 does from DHT11."""
-    same = np.flatnonzero((chance >= _WORTH_A_LOOK) & (chance < _RESPELT))
-    for column in table.columns:
-        a, b = (_unspaced(column.words[rows[same]]) for rows in (pairs.left, pairs.right))
-        same = same[a.eq_missing(b).to_numpy()]
+    open_ = np.flatnonzero((chance >= _WORTH_A_LOOK) & (chance < _RESPELT))
+    parts = table.over_pairs(
+        _are_respelt, pairs[open_], lambda rows: ([column.words[rows] for column in table.columns],)
+    )
     raised = chance.copy()
-    raised[same] = _RESPELT
+    raised[open_[np.concatenate(list(parts))]] = _RESPELT
     return raised
+
+
+def _are_respelt(pairs: Pairs, columns: list[pl.Series]) -> Array:
+    same = np.ones(len(pairs), bool)
+    for words in columns:
+        if same.any():
+            a, b = (_unspaced(words[rows[same]]) for rows in (pairs.left, pairs.right))
+            same[same.copy()] = a.eq_missing(b).to_numpy()
+    return same
 
 
 def _unspaced(words: pl.Series) -> pl.Series:
@@ -47,9 +63,8 @@ def _unspaced(words: pl.Series) -> pl.Series:
     return words.str.replace_all(r" (\D)", "${1}").str.replace_all(r"(\D) ", "${1}")
 
 
-def _numbered_apart(column: Column, raw: pl.Series, pairs: Pairs, may_be_typo: Array) -> Array:
-    rows = distinct(np.concatenate([pairs.left, pairs.right]))
-    values = pl.DataFrame({"words": column.words[rows], "raw": raw[rows].str.normalize("NFKC")})
+def _numbered_apart(pairs: Pairs, plain: pl.Series, raw: pl.Series, is_stray: Array) -> Array:
+    values = pl.DataFrame({"words": plain, "raw": raw.str.normalize("NFKC")})
     words, written = pl.col("words"), pl.col("raw").str.to_lowercase()
     shape = words.str.replace_all(r"\d+", "0").str.replace_all(" ", "")
     tokens = written.str.extract_all(r"[a-z\d]+(?:[-/][a-z\d]+)*").list.eval(
@@ -64,11 +79,13 @@ def _numbered_apart(column: Column, raw: pl.Series, pairs: Pairs, may_be_typo: A
         is_named=shape.str.contains(r"\p{L}") & ~written.str.contains(_NO_IDENTIFIER),
         has_word=pl.col("raw").str.contains(r"[A-Za-z][a-z]{4}[-/]?\d"),
     )
-    a, b = described[np.searchsorted(rows, pairs.left)], described[np.searchsorted(rows, pairs.right)]
+    a, b = described[pairs.left], described[pairs.right]
     other_numbers = (a["numbers"] != b["numbers"]) & (a["digits"] != b["digits"])
     by_model = _has_own_model(a, b) & _has_own_model(b, a) & ~_share_a_model(a, b)
     # BME280 is not BMP280, but a word before a number may have a typo.
-    by_letters = by_model & ~a["has_word"] & ~b["has_word"] & ~pl.Series(may_be_typo)
+    by_letters = (
+        by_model & ~a["has_word"] & ~b["has_word"] & ~pl.Series(is_stray[pairs.left] | is_stray[pairs.right])
+    )
     differ = by_letters | (other_numbers & ((a["shape"] == b["shape"]) | by_model))
     return (differ & a["is_named"] & b["is_named"]).fill_null(False).to_numpy()
 

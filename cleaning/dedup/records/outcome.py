@@ -47,7 +47,7 @@ class Matching:
         readable, filled = _filled_cells(unique.text)[self.of_row], _filled_cells(cells)
         stayed = np.zeros(cells.height, bool) if kept_before is None else kept_before == places
         # Among equally full rows, the one with most text that other rows have too: a typo adds none.
-        familiar = self.table.triples.established[self.of_row]
+        familiar = self.table.familiar[self.of_row]
         labels = verdicts.labels[self.of_row]
         self._by_merit = np.lexsort((unique.order, -familiar, ~stayed, -filled, -readable))
         # For each row, the row that stays for it, perhaps itself.

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from cleaning.dedup.records.arrays import Array, Pairs, distinct, pair_keys, place_in_run
+from cleaning.dedup.records.arrays import Array, Pairs, distinct, entry_rows, pair_keys
 from cleaning.dedup.records.compare import Column
 from cleaning.dedup.records.options import RARE_WORDS, SKETCH
+from cleaning.dedup.records.sketch import Sketches
 from cleaning.dedup.records.table import Table
 
 _SORT_FIELDS = 4
-BANDS = 4
-_RAREST = 4
 _ROWS_OF_A_RARE_CODE = 4
-_WORDS_PER_RARE_ONE = 20
+# What a place in a pass takes in a task.
+_PLACE_BYTES = 96
 # Pairs that resemble each other this much keep a window open.
 _PROMISING = 0.3
 _HOPELESS = 0.05
@@ -34,7 +35,7 @@ class Pass:
 
 def choose_sort_keys(table: Table) -> list[str]:
     """Return the fields that say most about most rows, and the two keys that need no field to be right."""
-    ranked = sorted(table.columns, key=lambda column: -column.field.weight * column.filled)
+    ranked = sorted(table.columns, key=lambda column: -column.worth)
     return [*(column.field.name for column in ranked[:_SORT_FIELDS]), RARE_WORDS, SKETCH]
 
 
@@ -46,48 +47,29 @@ def sorting_columns(table: Table, name: str, sort_keys: Sequence[str]) -> list[C
 
 
 def passes(table: Table, sort_keys: Sequence[str]) -> Iterator[Pass]:
+    every = np.arange(table.height, dtype=np.int32)
     for key in sort_keys:
         if key not in (RARE_WORDS, SKETCH):
             codes = [column.codes for column in sorting_columns(table, key, sort_keys)]
-            yield _sorted(np.arange(table.height), codes, codes[0] >= 0)
+            yield _sorted(every, codes, codes[0] >= 0)
         elif key == RARE_WORDS:
-            rows, terms = rare_words(table)
-            yield _sorted(rows, [terms, table.sketches.band(0, BANDS)[rows]])
+            rows = np.repeat(every, table.rare_counts)
+            yield _sorted(rows, [table.rare_words, table.bands[rows, 0]])
         else:
-            for number in range(BANDS):
-                band = table.sketches.band(number, BANDS)
-                yield _sorted(np.arange(table.height), [band >> 32, band])
-
-
-def rare_words(table: Table) -> tuple[Array, Array]:
-    """Return rows and words: the rarest that each row shares with another."""
-    matrix = table.words.matrix
-    counts = np.bincount(matrix.indices)[matrix.indices]
-    rows = np.repeat(np.arange(table.height, dtype=np.int64), np.diff(matrix.indptr))
-    keys = np.sort(((rows << 38) | (np.minimum(counts, 0xFFFF) << 22) | matrix.indices)[counts > 1])
-    keys = keys[place_in_run(keys >> 38) < words_wanted(table)[keys >> 38]]
-    return keys >> 38, keys & (2**22 - 1)
+            yield from (_sorted(every, [band >> 32, band]) for band in table.bands.T)
 
 
 def sharing_a_code(table: Table) -> Array:
     """Return the keys of the pairs with a rare model or part number in common, however unlike otherwise."""
-    matrix = table.codes.matrix
-    rows = np.repeat(np.arange(table.height), np.diff(matrix.indptr))
-    is_rare = np.bincount(matrix.indices)[matrix.indices] <= _ROWS_OF_A_RARE_CODE
-    places = Pairs.of_keys(within_groups(matrix.indices[is_rare], _ROWS_OF_A_RARE_CODE))
-    rows = rows[is_rare]
+    codes = table.codes.indices
+    is_rare = np.bincount(codes)[codes] <= _ROWS_OF_A_RARE_CODE
+    places = Pairs.of_keys(within_groups(codes[is_rare], _ROWS_OF_A_RARE_CODE))
+    rows = entry_rows(table.codes)[is_rare]
     return pair_keys(rows[places.left], rows[places.right])
 
 
-def words_wanted(table: Table) -> Array:
-    """A long text needs more of its rare words, since the rarest are typos that it shares by chance."""
-    wanted: Array = _RAREST + np.diff(table.words.matrix.indptr) // _WORDS_PER_RARE_ONE
-    wanted[wanted > 5 * _RAREST] = 5 * _RAREST
-    return wanted
-
-
 def _sorted(rows: Array, keys: list[Array], keep: Array | None = None) -> Pass:
-    frame = pl.DataFrame([*keys, rows.astype(np.int32)], orient="col")
+    frame = pl.DataFrame([*keys, rows], orient="col")
     frame = (frame if keep is None else frame.filter(keep)).sort(frame.columns)
     return Pass(frame[:, -1].to_numpy(), frame[:, 0].to_numpy())
 
@@ -126,22 +108,49 @@ def _closest(met: Array, height: int) -> Array:
 
 
 def _met(table: Table, one: Pass, window: tuple[int, int], best: Array) -> Iterator[Array]:
-    (least, most), places = window, np.arange(len(one.rows))
+    """Yield the pairs of a pass, step by step, and note in `best` each row's closest so far."""
+    length = max(table.partitions.size // _PLACE_BYTES, 1)
+
+    def ranges() -> Iterator[tuple[Any, ...]]:
+        for start in range(0, len(one.rows), length):
+            # The windows of a range's last places reach into the next.
+            part = slice(start, start + length + window[1])
+            rows = one.rows[part]
+            yield Pass(rows, one.blocks[part]), table.sketches.slots.take(rows, 0), best[rows], length, window
+
+    # What counts as close rises with each step of all ranges together, so that is left to here.
+    for step in zip(*list(table.partitions.map(_slide, ranges())), strict=True):
+        a, b, resemblance = map(np.concatenate, zip(*step, strict=True))
+        np.maximum.at(best, a, resemblance)
+        np.maximum.at(best, b, resemblance)
+        kept = np.flatnonzero((resemblance >= _floor(best[a], best[b])) & (a != b))
+        yield _packed(a[kept], b[kept], resemblance[kept])
+
+
+def _slide(
+    one: Pass, slots: Array, best: Array, length: int, window: tuple[int, int]
+) -> list[tuple[Array, Array, Array]]:
+    """Look ahead from the first `length` places. Return for each step the rows that met, and their resemblance."""
+    (least, most), sketches, steps = window, Sketches(slots), []
+    places = np.arange(min(length, len(one.rows)))
     # How many more steps each place looks ahead. A promising pair or an equal key renews it.
     patience = np.full(len(places), least, np.int8)
     for step in range(1, most + 1):
         is_open = (patience > 0) & (places + step < len(one.rows))
         places, patience = places[is_open], patience[is_open] - 1
-        a, b = one.rows[places], one.rows[places + step]
-        resemblance = table.sketches.resemblance(a, b)
-        is_dense = (one.blocks[places] == one.blocks[places + step]) & (step < most // 2)
+        ahead = places + step
+        resemblance = sketches.resemblance(places, ahead)
+        is_dense = (one.blocks[places] == one.blocks[ahead]) & (step < most // 2)
         patience[resemblance >= _PROMISING] = least
         patience[is_dense & (patience == 0)] = 1
-        np.maximum.at(best, a, resemblance)
-        np.maximum.at(best, b, resemblance)
-        floor = np.clip(0.3 * np.minimum(best[a], best[b]), _HOPELESS, _PROMISING)
-        kept = np.flatnonzero((resemblance >= floor) & (a != b))
-        yield _packed(a[kept], b[kept], resemblance[kept])
+        kept = np.flatnonzero(resemblance >= _floor(best[places], best[ahead]))
+        steps.append((one.rows[places[kept]], one.rows[ahead[kept]], resemblance[kept]))
+    return steps
+
+
+def _floor(best: Array, other_best: Array) -> Array:
+    floor: Array = np.clip(0.3 * np.minimum(best, other_best), _HOPELESS, _PROMISING)
+    return floor
 
 
 def within_groups(labels: Array, reach: int) -> Array:

@@ -8,13 +8,13 @@ import numpy as np
 
 from cleaning.dedup.records import evidence
 from cleaning.dedup.records.arrays import Array, Pairs, distinct, mixed, pair_keys, slices
-from cleaning.dedup.records.evidence import Agreement, Evidence
+from cleaning.dedup.records.evidence import Agreement, Evidence, Witness
 from cleaning.dedup.records.judge import Judge
 from cleaning.dedup.records.passes import within_groups
 from cleaning.dedup.records.table import Table
 
 _RANDOM_PAIRS = 20_000
-_CHUNK_PAIRS = 250_000
+_CHUNK_PAIRS = 65_536
 _GROUP_REACH = 20
 
 
@@ -23,45 +23,64 @@ class Scoring:
         self.table, self.pairs = table, pairs
         self._own, self._levels = self._examine(pairs)
 
-    def first_evidence(self) -> Evidence:
-        return self._own | evidence.of_rivals(self.pairs, self._own, self.table.height)
+    def chance(self, judge: Judge, witness: Witness) -> Array:
+        chance = np.empty(len(self.pairs), np.float32)
+        for part in slices(len(chance), _CHUNK_PAIRS):
+            chance[part] = judge.chance(witness(part))
+        return chance
 
-    def first_round(self, judge: Judge) -> tuple[Evidence, Array]:
-        self._complete_groups(judge.chance(self.first_evidence()))
-        first = self.first_evidence()
-        return first, judge.chance(first)
+    def first_evidence(self) -> Witness:
+        rivals = evidence.of_rivals(self.pairs, self._own, self.table.height)
+        return lambda part: {name: values[part] for name, values in self._own.items()} | rivals(part)
+
+    def first_round(self, judge: Judge) -> Array:
+        self._complete_groups(self.chance(judge, self.first_evidence()))
+        return self.chance(judge, self.first_evidence())
 
     def _complete_groups(self, chance: Array) -> None:
         """Add the pairs that no window held, but whose rows are linked through others."""
         labels, keys = self.pairs[chance >= 0.5].components(self.table.height), self.pairs.keys
         wanted = distinct(within_groups(labels, _GROUP_REACH))
-        new = wanted[np.append(keys, -1)[np.searchsorted(keys, wanted)] != wanted]
+        places = np.searchsorted(keys, wanted)
+        is_new = np.append(keys, -1)[places] != wanted
+        places, new = places[is_new], wanted[is_new]
         own, levels = self._examine(Pairs.of_keys(new))
-        order = np.argsort(keys := np.concatenate([keys, new]), kind="stable")
-        self.pairs = Pairs.of_keys(keys[order])
-        self._own = {name: np.concatenate([self._own[name], own[name]])[order] for name in own}
-        self._levels = [np.concatenate(both)[order] for both in zip(self._levels, levels, strict=True)]
+        self.pairs = Pairs.of_keys(np.insert(keys, places, new))
+        self._levels = np.insert(self._levels, places, levels, axis=1)
+        # One at a time, so that the evidence is never there twice.
+        self._own = dict(self._own)
+        for name, values in own.items():
+            self._own[name] = np.insert(self._own[name], places, values)
 
     def fit(self, chance: Array) -> Agreement:
         draws = mixed(np.arange(2 * _RANDOM_PAIRS)) % np.uint64(self.table.height)
         a, b = draws.astype(np.int32).reshape(2, -1)
         strangers = self.table.similarities(Pairs.of_keys(distinct(pair_keys(a, b)[a != b])))
-        random_levels = list(map(evidence.levels_of, strangers))
-        return Agreement.fit(self.pairs, self._levels, chance, random_levels, self.table.height)
+        return Agreement.fit(
+            self.pairs, self._levels, chance, evidence.levels_of(strangers), self.table.height
+        )
 
-    def second_evidence(self, first: Evidence, chance: Array, agreement: Agreement) -> Evidence:
-        neighbours = evidence.of_neighbours(self.pairs, chance, self.table.height)
-        return first | neighbours | agreement.evidence(self.table, self.pairs, self._levels)
+    def second_evidence(self, chance: Array, agreement: Agreement) -> Witness:
+        first, neighbours = (
+            self.first_evidence(),
+            evidence.of_neighbours(self.pairs, chance, self.table.height),
+        )
+        return lambda part: (
+            first(part)
+            | neighbours(part)
+            | agreement.evidence(self.table, self.pairs[part], self._levels[:, part])
+        )
 
-    def _examine(self, pairs: Pairs) -> tuple[Evidence, list[Array]]:
+    def _examine(self, pairs: Pairs) -> tuple[Evidence, Array]:
         own: Evidence = {}
-        levels = [np.empty(len(pairs), np.int8) for _ in self.table.columns]
-        for part in slices(max(len(pairs), 1), _CHUNK_PAIRS):
-            similarities = self.table.similarities(pairs[part])
-            for name, values in evidence.of_pair(self.table, pairs[part], similarities).items():
-                if name not in own:
-                    own[name] = np.empty(len(pairs), np.float16)
+        table, part = self.table, slice(0, 0)
+        levels = np.empty((len(table.fields), len(pairs)), np.int8)
+        for found, found_levels in table.over_pairs(
+            evidence.examine, pairs, lambda rows: (table.excerpt(rows),)
+        ):
+            part = slice(part.stop, part.stop + found_levels.shape[1])
+            own = own or {name: np.empty(len(pairs), values.dtype) for name, values in found.items()}
+            levels[:, part] = found_levels
+            for name, values in found.items():
                 own[name][part] = values
-            for field_levels, similarity in zip(levels, similarities, strict=True):
-                field_levels[part] = evidence.levels_of(similarity)
         return own, levels

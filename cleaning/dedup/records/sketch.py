@@ -3,21 +3,21 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from cleaning.dedup.records.arrays import Array, mixed, ratio, slices
+from cleaning.dedup.partitions import ranges
+from cleaning.dedup.records.arrays import Array, entry_rows, mixed, ratio, slices
 
 SLOTS = 64
-_CHUNK_ROWS = 20_000
+BANDS = 4
+# A band is made of the first seven filled slots among so many.
+_BAND_SLOTS = 24
+_CHUNK_ENTRIES = 300_000
 
 
 class Sketches:
-    def __init__(self, weighted: csr_array) -> None:
-        height = weighted.shape[0]
-        # For each slot, a byte of the term that won it, or 0.
-        self.slots = np.zeros((height, SLOTS), np.uint8)
-        rows_at_once = max(1, min(_CHUNK_ROWS, 10**6 * height // max(weighted.nnz, 1)))
-        for part in slices(height, rows_at_once):
-            self.slots[part] = _winners(weighted[part])
-        self._filled = np.packbits(self.slots > 0, axis=1).view(np.uint64).ravel()
+    def __init__(self, slots: Array) -> None:
+        # For each row and slot, a byte of the term that won it, or 0.
+        self.slots = slots
+        self._filled = np.packbits(slots, axis=1).view(np.uint64).ravel()
 
     def resemblance(self, a: Array, b: Array) -> Array:
         """Estimate the share of their terms that two rows have in common."""
@@ -30,18 +30,24 @@ class Sketches:
             scores[part] = ratio(np.bitwise_count(equal & one), np.sqrt(sizes))
         return scores
 
-    def band(self, number: int, bands: int) -> Array:
-        """Return a key that rows with most of their terms in common are likely to share the start of."""
-        turned = np.roll(self.slots, -number * (SLOTS // bands), axis=1)
-        keys = np.zeros(len(turned), np.uint64)
-        taken = np.zeros(len(turned), np.uint64)
-        for slot in turned.T[:24]:
-            fits = (slot > 0) & (taken < 7)
-            keys = np.where(
-                fits, keys | (slot.astype(np.uint64) << (np.uint64(8) * (np.uint64(6) - taken))), keys
-            )
-            taken += fits
-        return keys.astype(np.int64)
+
+def slots_of(weighted: csr_array) -> Array:
+    return np.concatenate(
+        [_winners(weighted[part]) for part in ranges(np.diff(weighted.indptr) + SLOTS, _CHUNK_ENTRIES)]
+    )
+
+
+def bands_of(slots: Array) -> Array:
+    """Return for each row some keys, which rows with most terms in common are likely to share the start of."""
+    keys = np.zeros((BANDS, len(slots)), np.int64)
+    by_slot = np.ascontiguousarray(slots.T)
+    for number, band in enumerate(keys):
+        shift = np.full(len(slots), 48, np.int8)
+        for at in range(_BAND_SLOTS):
+            slot = by_slot[(at + number * (SLOTS // BANDS)) % SLOTS] * (shift >= 0)
+            band |= slot.astype(np.int64) << np.maximum(shift, 0)
+            shift -= (slot > 0) * np.int8(8)
+    return keys.T
 
 
 def _winners(weighted: csr_array) -> Array:
@@ -50,7 +56,7 @@ def _winners(weighted: csr_array) -> Array:
     # A race in which a term's speed is its weight. The time and the term's byte share one number.
     times = (np.abs(np.log(chance)) / weighted.data**2).astype(np.float32).view(np.uint32)
     entries = (times & np.uint32(0xFFFFFF00)) | (hashes % np.uint64(255) + np.uint64(1)).astype(np.uint32)
-    rows = np.repeat(np.arange(weighted.shape[0]), np.diff(weighted.indptr))
+    rows = entry_rows(weighted)
     winners = np.full(weighted.shape[0] * SLOTS, 0xFFFFFF00, np.uint32)
     np.minimum.at(
         winners, rows * SLOTS + ((hashes >> np.uint64(20)) % np.uint64(SLOTS)).astype(np.int64), entries

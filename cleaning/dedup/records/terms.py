@@ -1,23 +1,35 @@
 """Rows as sets of words and of letter triples, each weighted by how rare it is."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
-from cleaning.dedup.records.arrays import Array, Pairs, dot, mixed, products, ratio, row_sums, run_starts
+from cleaning.dedup.partitions import ranges, row_sizes
+from cleaning.dedup.records.arrays import (
+    Array,
+    Pairs,
+    distinct,
+    dot,
+    mixed,
+    products,
+    ratio,
+    row_sums,
+    run_starts,
+)
 
 _BITS = 22
 BUCKETS = 1 << _BITS
-_VOLUMES = np.array([0, 1, 0.7, 0.5, 0.35], np.float32)
+# A cell of a set of terms says which of these its weight is multiplied by.
+_VOLUMES = np.array([0, 0.35, 0.5, 0.7, 1], np.float32)
+_LOUDEST = len(_VOLUMES) - 1
 # A term or value in this many rows is no slip.
 ESTABLISHED = 3
 _SPACE = ord(" ")
-_CHUNK_CHARACTERS = 1_000_000
+_CHUNK_BYTES = 300_000
 _POWERS = np.cumprod(np.full(64, 0x100000001B3, np.uint64))
 FIRST_IDEOGRAPH = 0x2E80
 
@@ -50,30 +62,32 @@ def bucket(terms: Array) -> Array:
     return (mixed(terms) >> np.uint64(64 - _BITS)).astype(np.int32)
 
 
-def term_sets(texts: Sequence[pl.Series], cutter: Cutter, muted: Sequence[int] = ()) -> csr_array:
-    """Return a matrix of the terms that each row has in any of the texts.
+def term_sets(text: pl.Series, cutter: Cutter) -> csr_array:
+    """Return a matrix of the terms that each row has."""
+    columns, counts = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
+    for chunk in _chunks(text):
+        terms, rows = cutter(*_characters(chunk))
+        found = distinct((rows << _BITS) | bucket(terms))
+        columns.append((found & (BUCKETS - 1)).astype(np.int32))
+        counts.append(np.diff(np.searchsorted(found, np.arange(len(chunk) + 1) << _BITS)))
+    indices, starts = np.concatenate(columns), np.cumsum(np.concatenate(counts))
+    # With 64 bits here, SciPy would widen the indices too.
+    starts = starts.astype(np.int32) if len(indices) < 2**31 else starts
+    return csr_array((np.full(len(indices), _LOUDEST, np.int8), indices, starts), shape=(len(text), BUCKETS))
 
-    `muted` has for each text how many steps, up to 3, its terms count less. A cell holds the least, plus 1.
-    """
-    parts = []
-    for chunk in _chunks(texts):
-        keys = [np.empty(0, np.int64)]
-        for text, steps in zip(chunk, chain(muted, repeat(0)), strict=False):
-            terms, rows = cutter(*_characters(text))
-            keys.append((rows << (_BITS + 2)) | (bucket(terms) << 2 | steps))
-        ordered, height = np.sort(np.concatenate(keys)), len(chunk[0])
-        ordered = ordered[run_starts(ordered >> 2)]
-        found, cells = ordered >> 2, (ordered & 3).astype(np.int8) + 1
-        starts = np.searchsorted(found, np.arange(height + 1) << _BITS).astype(np.int32)
-        columns = (found & (BUCKETS - 1)).astype(np.int32)
-        parts.append(csr_array((cells, columns, starts), shape=(height, BUCKETS)))
-    return vstack(parts, format="csr")
+
+def united(sets: Sequence[tuple[csr_array, int]]) -> csr_array:
+    """Return the terms that a row has in any. Each comes with how many steps, up to 3, its terms count less."""
+    if len(sets) > 1:
+        return united(sets[: len(sets) // 2]).maximum(united(sets[len(sets) // 2 :]))
+    matrix, muted = sets[0]
+    return csr_array((matrix.data - muted, matrix.indices, matrix.indptr), matrix.shape) if muted else matrix
 
 
 def value_buckets(text: pl.Series) -> Array:
     """Return the bucket of each whole value."""
     buckets = []
-    for (chunk,) in _chunks([text]):
+    for chunk in _chunks(text):
         characters, rows = _characters(chunk)
         firsts = np.flatnonzero(run_starts(rows))
         places = np.arange(len(rows)) - firsts[rows]
@@ -81,11 +95,15 @@ def value_buckets(text: pl.Series) -> Array:
     return np.concatenate(buckets)
 
 
-def _chunks(texts: Sequence[pl.Series]) -> Iterator[list[pl.Series]]:
-    lengths = sum(text.str.len_chars().fill_null(0).to_numpy().astype(np.int64) + 2 for text in texts)
-    starts = np.flatnonzero(run_starts(np.cumsum(lengths) // _CHUNK_CHARACTERS)).tolist()
-    for start, end in zip(starts, [*starts[1:], len(texts[0])], strict=True):
-        yield [text[start:end] for text in texts]
+def tally(buckets: Array) -> tuple[Array, Array]:
+    """Return the different buckets, and how often each comes."""
+    ordered = np.sort(buckets)
+    starts = np.flatnonzero(run_starts(ordered))
+    return ordered[starts].astype(np.int32), np.diff(starts, append=len(ordered)).astype(np.int32)
+
+
+def _chunks(text: pl.Series) -> list[pl.Series]:
+    return [text[part] for part in ranges(row_sizes([text]), _CHUNK_BYTES)] if len(text) else []
 
 
 def _characters(text: pl.Series) -> tuple[Array, Array]:
@@ -103,11 +121,14 @@ class Rarity:
     counts: Array
 
     @classmethod
-    def of(cls, buckets: Array, rows: int) -> "Rarity":
-        ordered = np.sort(buckets)
-        starts = np.flatnonzero(run_starts(ordered))
-        counts = np.diff(starts, append=len(ordered)).astype(np.int32)
-        return cls(rows, ordered[starts[counts > 1]], counts[counts > 1])
+    def of(cls, values: Array) -> "Rarity":
+        """`values` has one bucket for each row."""
+        buckets, counts = tally(values)
+        return cls(len(values), buckets[counts > 1], counts[counts > 1])
+
+    def __reduce__(self) -> tuple[type["Rarity"], tuple[int, Array, Array]]:
+        """The tables for looking up are quicker made than sent."""
+        return Rarity, (self.rows, self.buckets, self.counts)
 
     def count(self, buckets: Array) -> Array:
         places = np.searchsorted(self.buckets, buckets)
@@ -125,11 +146,10 @@ class Rarity:
         return int(self.counts[place]) if found in self.buckets[place : place + 1] else 1
 
     def weight(self, buckets: Array) -> Array:
-        weights = self._weights[buckets]
-        return np.where(weights > 0, weights, np.float32(np.log1p(self.rows / 2)))
+        return self._weights.take(buckets)
 
     def is_established(self, buckets: Array) -> Array:
-        return self._established[buckets]
+        return self._established.take(buckets)
 
     @cached_property
     def _established(self) -> Array:
@@ -139,16 +159,30 @@ class Rarity:
 
     @cached_property
     def _weights(self) -> Array:
-        table = np.zeros(BUCKETS, np.float32)
+        table = np.full(BUCKETS, np.log1p(self.rows / 2), np.float32)
         table[self.buckets] = np.log1p(self.rows / self.counts)
         return table
+
+
+class Counting:
+    """Adds up the tallies of ranges of rows."""
+
+    def __init__(self) -> None:
+        self._counts = np.zeros(BUCKETS, np.int32)
+
+    def add(self, buckets: Array, counts: Array) -> None:
+        self._counts[buckets] += counts
+
+    def rarity(self, rows: int) -> Rarity:
+        buckets = np.flatnonzero(self._counts > 1).astype(np.int32)
+        return Rarity(rows, buckets, self._counts[buckets])
 
 
 class Vectors:
     """Weighted sets of terms. The dot product of two rows is the weight of what they share."""
 
     def __init__(self, sets: csr_array, rarity: Rarity) -> None:
-        weights = rarity.weight(sets.indices) * _VOLUMES[sets.data]
+        weights = rarity.weight(sets.indices) * _VOLUMES.take(sets.data)
         self.matrix = csr_array((weights, sets.indices, sets.indptr), shape=sets.shape)
         self.sizes = row_sums(self.matrix, weights**2)
         self._rarity = rarity

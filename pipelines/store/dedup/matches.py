@@ -5,10 +5,12 @@ A row that is yet to be matched has no `_cluster`, so the next run does what a k
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import polars as pl
 from sqlalchemy import Connection
 
+from cleaning.dedup.partitions import IN_THIS_PROCESS, Partitions
 from cleaning.dedup.records.distinct import ranks
 from cleaning.dedup.records.engine import Known, find_duplicates
 from cleaning.dedup.records.model import Model
@@ -27,6 +29,9 @@ from pipelines.store.dedup.shelves import Shelves
 from pipelines.store.dedup.sort_index import SortIndex
 from pipelines.store.rows.rows_table import RowsTable
 
+if TYPE_CHECKING:
+    from pipelines.cluster.tasks import Cluster
+
 # A model that was fitted on fewer distinct rows is fitted again when more arrive.
 ROWS_FOR_GOOD = 1_000
 _SAMPLE_ROWS = 5_000
@@ -43,9 +48,13 @@ class Work:
     known: Known
     compared: list[str]
 
-    def decide(self) -> Matching:
+    def decide(self, cluster: "Cluster | None" = None) -> Matching:
+        """The cluster must stay open while the result is in use."""
+        partitions = Partitions.sent_to(cluster.in_order) if cluster else IN_THIS_PROCESS
         uncompared = [name for name in self.cells.columns if name not in self.compared]
-        return find_duplicates(self.cells, self.options, self.known, uncompared=uncompared)
+        return find_duplicates(
+            self.cells, self.options, self.known, uncompared=uncompared, partitions=partitions
+        )
 
 
 class Matches:
@@ -136,7 +145,7 @@ class Matches:
         for column, pairs in matching.kept_apart.items():
             self.notes.append(f"{plural(pairs, 'look-alike pair')} kept apart by {column}")
         indexed = is_new if work.known.model else pl.repeat(True, len(is_new), eager=True)
-        keys = stored_keys(work.cells.filter(indexed), matching.model)
+        keys = stored_keys(work.cells.filter(indexed), matching.model, matching.table.partitions)
         self._index.add(connection, keys.with_columns(work.rows["_row"].filter(indexed)[keys["place"]]))
 
         cluster = work.rows["_row"][matching.kept]
@@ -177,7 +186,7 @@ class Matches:
         self, connection: Connection, cells: pl.DataFrame, model: Model, pinned: pl.DataFrame
     ) -> pl.DataFrame:
         near = self._index.neighbours(
-            connection, stored_keys(cells, model), max(model.window[0], _LEAST_REACH)
+            connection, stored_keys(cells, model, IN_THIS_PROCESS), max(model.window[0], _LEAST_REACH)
         )
         found = self._shelves.read(lambda table: table.with_values(connection, near))
         clusters = pl.concat([found["_cluster"], pinned["_cluster"]])
