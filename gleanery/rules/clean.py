@@ -4,18 +4,23 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs
 from gleanery.files.output import Destination, Output
-from gleanery.rules.cleaned_rows import CleanedRows, for_rules
-from gleanery.rules.ledger import Ledger
+from gleanery.rules.cleaned_rows import CleanedRows
+from gleanery.rules.deeds import LISTING_HEAD, Deeds
+from gleanery.rules.partitions import PartitionCleaner
 from gleanery.rules.preparing import engine_for, files_of, named_rules
+from pipelines.cluster.spreading import spread
 from pipelines.formats.readers.model import Batch
 from pipelines.formats.writers.packing import inner_name
 from pipelines.local_files.outputs import check_outputs, write_whole
-from pipelines.rules.verdicts import as_source_error, sound_chain
+from pipelines.rules.verdicts import sound_chain
+
+if TYPE_CHECKING:
+    from pipelines.cluster.tasks import Cluster
 
 
 def clean(
@@ -25,6 +30,7 @@ def clean(
     destination: Destination | None,
     changes: Path | None,
     db: str | None,
+    cluster: "Cluster | None",
     *,
     strict: bool,
     marks_rows: bool,
@@ -42,14 +48,18 @@ def clean(
         first = next(batches)
         rules = sound_chain(rule_set, first.cells.schema, inputs.tell)
         engine = engine_for(rule_set, rules, first.cells.schema, db)
-        ledger, rows = Ledger(rules), CleanedRows(rule_set.rules, marks_rows=marks_rows)
+        deeds, rows = Deeds(), CleanedRows(rule_set.rules, marks_rows=marks_rows)
+        cleaner = PartitionCleaner(engine, rows if output else None, lists_deeds=bool(changes))
 
         def cleaned(listing: BinaryIO | None) -> Iterator[Batch]:
-            for batch in chain([first], batches):
-                with as_source_error():
-                    outcome = engine.run(for_rules(batch))
-                ledger.add(batch, outcome, listing)
-                yield rows.of(batch, outcome)
+            if listing:
+                listing.write(LISTING_HEAD)
+            for partition in spread(cluster, cleaner, chain([first], batches)):
+                deeds.add(partition.deeds)
+                if listing:
+                    listing.write(partition.listing)
+                if partition.batch:
+                    yield partition.batch
 
         def run(listing: BinaryIO | None = None) -> None:
             if output:
@@ -62,11 +72,11 @@ def clean(
     is_piped = bool(output and output.is_piped)
     for note in rule_set.notes:
         inputs.tell(note)
-    for line in ledger.by_rule(also_idle=output is None):
+    for line in deeds.table(engine.ids, also_idle=output is None):
         say(printable(line), to_stderr=is_piped)
-    summary = f"{output or f'Dry run of {ledger.rows:,} rows'}; {ledger}"
-    summary += f" (see {changes})" if changes and not ledger.is_empty else ""
-    return inputs.finish(summary, has_findings=strict and ledger.has_findings, to_stderr=is_piped)
+    summary = f"{output or f'Dry run of {deeds.rows:,} rows'}; {deeds}"
+    summary += f" (see {changes})" if changes and deeds.by_rule else ""
+    return inputs.finish(summary, has_findings=strict and deeds.has_findings, to_stderr=is_piped)
 
 
 def _beside(output: Output) -> Path | None:

@@ -1,20 +1,18 @@
 """A batch of a file on its way into the engine, and out again with all that no rule changed as it was."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from cleaning.rules.model import Check, Lookup, Mend, Rule
+from cleaning.rules.running.engine import Outcome
 from pipelines.formats.readers.model import Batch
 from pipelines.formats.readers.spool import Spool
-from pipelines.formats.readers.typed_cells import is_number, text_of
+from pipelines.formats.readers.typed_cells import as_text, is_number
 from pipelines.rules.marks import marks
-
-if TYPE_CHECKING:
-    from cleaning.rules.running.engine import Outcome
 
 _FLAGS = "_flags"
 
@@ -28,9 +26,9 @@ def for_rules(batch: Batch) -> pl.DataFrame:
 class CleanedRows:
     def __init__(self, rules: Sequence[Rule], *, marks_rows: bool) -> None:
         self._rules, self._marks_rows = rules, marks_rows
-        self._has_flags = marks_rows and any(map(_is_for_flagging, rules))
+        self._always_flags = marks_rows and any(map(_is_for_flagging, rules))
 
-    def of(self, batch: Batch, outcome: "Outcome") -> Batch:
+    def of(self, batch: Batch, outcome: Outcome) -> Batch:
         cells, literal = batch.cells, dict(batch.literal)
         changed = outcome.changes.select("column", "index").partition_by("column", as_dict=True)
         for column in outcome.rows:
@@ -43,39 +41,48 @@ class CleanedRows:
                 if (was := literal.get(column.name)) is not None:
                     stays = (was | before.is_null()) & (is_number(column) | column.is_in(["true", "false"]))
                     literal[column.name] = stays.fill_null(False).zip_with(is_new, was)
-        self._has_flags |= self._marks_rows and not outcome.flags.is_empty()
-        if self._has_flags:
-            cells = cells.with_columns(self._flags(cells, outcome))
+        cleaned = Batch(cells, batch.lines, literal)
+        if self._always_flags or (self._marks_rows and (_FLAGS in cells or outcome.flags.height)):
+            cleaned = self._flagged(cleaned, outcome.flags)
         if outcome.rejected.is_empty():
-            return Batch(cells, batch.lines, literal)
+            return cleaned
         kept = pl.repeat(True, cells.height, eager=True).scatter(outcome.rejected["index"], False)
-        literal = {name: mask.filter(kept) for name, mask in literal.items()}
-        return Batch(cells.filter(kept), batch.lines.filter(kept), literal)
+        literal = {name: mask.filter(kept) for name, mask in cleaned.literal.items()}
+        return Batch(cleaned.cells.filter(kept), batch.lines.filter(kept), literal)
 
     def with_same_columns(self, batches: Iterator[Batch], schema: pl.Schema) -> Iterator[Batch]:
         """Where only a flagged row would bring `_flags`, the batches wait for the first one or the end."""
-        is_settled = self._has_flags or not self._marks_rows or _FLAGS in schema
+        is_settled = self._always_flags or not self._marks_rows or _FLAGS in schema
         if not is_settled and not all(_only_fixes_text(rule, schema) for rule in self._rules):
             with TemporaryDirectory(prefix="gleanery-") as scratch:
                 spool = Spool(lambda: Path(scratch))
                 for batch in batches:
                     spool.add([batch])
-                    if self._has_flags:
+                    if _FLAGS in batch.cells:
                         break
                 yield from spool.batches()
+            batches = map(_with_flags, batches)
         yield from batches
 
-    def _flags(self, cells: pl.DataFrame, outcome: "Outcome") -> pl.Series:
+    def _flagged(self, batch: Batch, found: pl.DataFrame) -> Batch:
         """As in a source's table. Those that the file has already come first."""
-        found = marks(outcome.flags, self._rules, key=(), columns=cells.columns[:1])
-        rows = found.group_by("index").agg(pl.format("{}:{}", "column", "flag").sort().str.join(", "))
-        flags = pl.Series(_FLAGS, dtype=pl.String).extend_constant(None, cells.height)
-        flags = flags.scatter(rows["index"], rows.to_series(1))
-        if _FLAGS not in cells:
-            return flags
-        both = pl.concat_list(pl.lit(text_of(cells[_FLAGS])).str.split(", "), pl.lit(flags).str.split(", "))
-        joined = pl.select(both.list.unique(maintain_order=True).list.join(", ")).to_series()
-        return joined.fill_null(flags).fill_null(text_of(cells[_FLAGS])).alias(_FLAGS)
+        batch = as_text(_with_flags(batch), [_FLAGS])
+        laid = marks(found, self._rules, key=(), columns=batch.cells.columns[:1])
+        rows = laid.group_by("index").agg(new=pl.format("{}:{}", "column", "flag").sort().str.join(", "))
+        at, flags, literal = rows["index"], batch.cells[_FLAGS].clone(), dict(batch.literal)
+        old = flags.gather(at).replace("", None)
+        both = pl.concat_list(pl.lit(old).str.split(", "), pl.col("new").str.split(", "))
+        joined = rows.select(both.list.unique(maintain_order=True).list.join(", ").fill_null(pl.col("new")))
+        if _FLAGS in literal:
+            literal[_FLAGS] = literal[_FLAGS].clone().scatter(at, False)
+        return Batch(batch.cells.with_columns(flags.scatter(at, joined.to_series())), batch.lines, literal)
+
+
+def _with_flags(batch: Batch) -> Batch:
+    if _FLAGS in batch.cells:
+        return batch
+    flags = pl.Series(_FLAGS, dtype=pl.String).clear(batch.cells.height)
+    return replace(batch, cells=batch.cells.with_columns(flags))
 
 
 def _only_fixes_text(rule: Rule, schema: pl.Schema) -> bool:

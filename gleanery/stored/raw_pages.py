@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from gleanery.api import Place
 from gleanery.stored.which_database import database_for, is_given
+from pipelines.cluster import open_cluster
 from pipelines.errors import GleaneryError, suggest
 from pipelines.source.folder import Folder
 
@@ -32,6 +33,8 @@ def reclean(
     drop_pruned: bool = False,
     freeze_unfit: bool = False,
     drop_unfit: bool = False,
+    cluster: str | None = None,
+    workers: int | None = None,
 ) -> "Recleaned":
     """Rebuild a table from its raw pages, offline and all at once."""
     from pipelines.reclean.job import Choices, reclean_source
@@ -42,8 +45,8 @@ def reclean(
     file = harvest.load(name)
     choices = Choices(dry_run, drop_pruned, "freeze" if freeze_unfit else "drop" if drop_unfit else "refuse")
     address = database_for(harvest, file, os.fspath(db) if db else None)
-    with _progress(name) as tell:
-        return reclean_source(address, file, choices, _links_for(file.source), tell)
+    with open_cluster(cluster, workers) as joined, _progress(name) as tell:
+        return reclean_source(address, file, choices, _links_for(file.source), joined, tell)
 
 
 def prune(
@@ -55,7 +58,7 @@ def prune(
     dry_run: bool = False,
 ) -> "Pruned":
     """Delete the old raw pages of these sources, by default of all. Their rows stay."""
-    from pipelines.reclean.pruning import Pruned, age_of, size_of
+    from pipelines.reclean.pruning import Pruned, age_of, size_of, together
     from pipelines.store.bookkeeping.pruning import prune_database, sources_in
 
     age, size = age_of(older_than), size_of(max_size)
@@ -88,7 +91,7 @@ def prune(
     pruned = Pruned(dry_run=dry_run)
     for address, sources in stored.items():
         if chosen := [n for n in sources if n in (names or sources) and homes.get(n, usual) == address]:
-            pruned += prune_database(address, chosen, age, size, dry_run=dry_run)
+            pruned = together(pruned, prune_database(address, chosen, age, size, dry_run=dry_run))
     return pruned
 
 

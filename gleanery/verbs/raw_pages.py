@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gleanery.verbs.options import Database, Names
+from gleanery.verbs.options import Database, Names, Scheduler, Workers
 
 verbs = typer.Typer()
 
@@ -26,6 +26,8 @@ def reclean(
         bool, typer.Option("--drop-unfit", help="Remove the rows of pages that no longer fit.")
     ] = False,
     db: Database = None,
+    cluster: Scheduler = None,
+    workers: Workers = None,
 ) -> None:
     """Rebuild a table from its raw pages, offline."""
     from gleanery.stored import raw_pages
@@ -38,6 +40,8 @@ def reclean(
             drop_pruned=drop_pruned,
             freeze_unfit=freeze_unfit,
             drop_unfit=drop_unfit,
+            cluster=cluster,
+            workers=workers,
         )
     )
 
@@ -59,7 +63,7 @@ def prune(
     from pipelines.errors import SourceBusy
 
     pruned = raw_pages.prune(*names or (), db=db, older_than=older_than, max_size=max_size, dry_run=dry_run)
-    for name in pruned.held:
+    for name in pruned.busy:
         print(f"{name}: another run holds this source, so its pages stay.", file=sys.stderr)
     print(pruned)
-    raise typer.Exit(SourceBusy.exit_code if pruned.held else 0)
+    raise typer.Exit(SourceBusy.exit_code if pruned.busy else 0)

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from gleanery.verbs.file_options import Format, In, ReadOptions, WriteOptions, file_options
+from gleanery.verbs.options import Scheduler, Workers
 from pipelines.errors import GleaneryError
 
 cleaning = typer.Typer()
@@ -38,20 +39,25 @@ def clean(
     strict: Annotated[bool, Option("--strict", help="Exit 1 if a row is flagged or rejected.")] = False,
     no_flags: Annotated[bool, Option("--no-flags", help="Do not add the column _flags.")] = False,
     db: Database = None,
+    cluster: Scheduler = None,
+    workers: Workers = None,
     *,
     reading: ReadOptions,
     writing: WriteOptions,
 ) -> None:
     """Apply rules to a file."""
     from gleanery.rules.clean import clean
+    from pipelines.cluster import open_cluster
 
     if output is None and not dry_run:
         raise GleaneryError("Give -o OUT, or --dry-run to see only what would change.")
     inputs = reading.inputs()
     destination = None if dry_run or output is None else writing.to(output)
-    raise typer.Exit(
-        clean(file, rules, inputs, destination, changes, db, strict=strict, marks_rows=not no_flags)
-    )
+    with open_cluster(cluster, workers) as joined:
+        code = clean(
+            file, rules, inputs, destination, changes, db, joined, strict=strict, marks_rows=not no_flags
+        )
+    raise typer.Exit(code)
 
 
 @verbs.command()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from pipelines.reclean.frozen import Frozen, Unfit
 from pipelines.reclean.pages import Links, LoggedPages
 from pipelines.reclean.replay import Replay
 from pipelines.reclean.report import Recleaned
+from pipelines.reclean.stretches import Stretches
 from pipelines.runs.report import plural
 from pipelines.runs.reviewing import Reviewing
 from pipelines.runs.run import Run
@@ -19,6 +21,9 @@ from pipelines.source.load import SourceFile
 from pipelines.store.address import Address
 from pipelines.store.reclean.fetch_log import Fate
 from pipelines.store.reclean.rebuild import Rebuild, rebuilding
+
+if TYPE_CHECKING:
+    from pipelines.cluster.tasks import Cluster
 
 LinksFor = Callable[[SourceFile, Callable[[Sequence[str]], Mapping[str, LinkedFile]]], Links]
 
@@ -48,6 +53,7 @@ def reclean_source(
     file: SourceFile,
     choices: Choices,
     links_for: LinksFor | None,
+    cluster: "Cluster | None",
     tell: Callable[[str], None],
 ) -> Recleaned:
     """`tell` is given a few words on how far the work has come."""
@@ -64,8 +70,10 @@ def reclean_source(
         links = links_for and links_for(file, rebuild.files.of)
         run = Run(rebuild.scratch.path, file.name, replace(file, source=change.source.with_keys(rollup={})))
         try:
-            replay = Replay(run, change.source, LoggedPages(change.source, rebuild.body_of, links), frozen)
-            replay.play(rebuild.log, partial(_tell_pages, tell, rebuild.log.count(Fate.READ)))
+            pages, count = LoggedPages(change.source, rebuild.body_of, links), rebuild.log.count(Fate.READ)
+            stretches = Stretches(change.source, pages, frozen, rebuild.packed_bodies)
+            replay = Replay(run, change.source, pages, frozen)
+            replay.play(stretches.of(rebuild.log, cluster), partial(_tell_pages, tell, count))
             tell("comparing")
             matching_notes = run.store.settle(review)
         finally:
@@ -88,7 +96,7 @@ def reclean_source(
         return Recleaned(
             source=file.name,
             dry_run=choices.dry_run,
-            pages=replay.pages,
+            pages=count,
             frozen=rebuild.old.count_frozen(),
             run=number,
             notes=tuple(notes),

@@ -2,16 +2,14 @@
 
 import json
 from collections.abc import Callable, Mapping
-from functools import lru_cache
-from http import HTTPStatus
+from functools import lru_cache, partial
 from typing import Any, Protocol
 
 from pipelines.formats.json_text import DECODER
 from pipelines.pages.page import Page
-from pipelines.pages.reader import Reader
+from pipelines.reclean.reading import Readers
 from pipelines.source.model import Source
 from pipelines.source.recipe import digest
-from pipelines.source.templates import params_in
 from pipelines.store.reclean.fetch_log import Fetch
 
 
@@ -24,25 +22,15 @@ class Links(Protocol):
 
 
 class LoggedPages:
-    """Takes the fetches in order."""
+    """A `listing` is the list of links that came last before a page."""
 
     def __init__(self, source: Source, body_of: Callable[[str], bytes | None], links: Links | None) -> None:
-        self._parts, self._links = source.each_part, links
-        self._body_of = body_of
-        self._readers = [Reader(part) for part in self._parts]
-        self._used = [
-            params_in([[column.value, column.zone] for column in part.columns.values()]) - part.captured
-            for part in self._parts
-        ]
+        self._parts, self._links, self._body_of = source.each_part, links, body_of
+        self.readers = Readers(source)
         self._params = lru_cache(10_000)(self._params_of)
-        self._list: Fetch | None = None
-        self._listing: Page | None = None
+        self._list = lru_cache(1)(self._list_of)
 
-    def pass_list(self, fetch: Fetch) -> None:
-        """The detail pages that follow were linked from this one."""
-        self._list, self._listing = fetch, None
-
-    def page(self, fetch: Fetch) -> Page:
+    def page(self, fetch: Fetch, listing: Fetch | None) -> Page:
         """Return it without its body."""
         page = Page(
             fetch.url,
@@ -61,37 +49,35 @@ class LoggedPages:
             page.part, page.problem = 1, "its part is no longer in `parts`."
         elif fetch.kind == "detail":
             page.parent = DECODER.decode(fetch.parent or "{}")
-            page.parent = self._links.parent_of(page, self._last_list) if self._links else page.parent
+            if self._links:
+                page.parent = self._links.parent_of(page, partial(self._list, listing))
         return page
 
     def identity(self, page: Page) -> str:
         """Equal for pages that give the same rows. A query often differs in each run, and seldom matters."""
         part = self._parts[page.part - 1]
         url = page.url if part.captures or self._links or page.is_file else page.url.partition("?")[0]
-        params = {name: page.params.get(name) for name in self._used[page.part - 1]}
+        params = {name: page.params.get(name) for name in self.readers.params_used(page.part)}
         return digest(page.hash, page.part, url, page.final_url, page.content_type, params, page.parent)
 
-    def read(self, page: Page) -> None:
-        if page.problem or page.status == HTTPStatus.NO_CONTENT:
-            return
-        if unknown := self._used[page.part - 1] - page.params.keys():
-            page.problem = f"it was fetched without {{{min(unknown)}}}, and `params` has no one value for it."
-            return
-        page.body = self._body_of(page.hash or "")
-        self._readers[page.part - 1].read(page)
-        if self._links and page.rows:
-            self._links.add_files(page, self._last_list)
+    def read(self, page: Page) -> Page:
+        return self.readers.read(page, self._body_of)
 
-    def _last_list(self) -> Page | None:
-        if self._list and not self._listing:
-            self._listing = self.page(self._list)
-            self._listing.body = self._body_of(self._list.hash)
-        return self._listing
+    def add_files(self, page: Page, listing: Fetch | None) -> None:
+        if self._links and page.rows:
+            self._links.add_files(page, partial(self._list, listing))
+
+    def _list_of(self, listing: Fetch | None) -> Page | None:
+        if not listing:
+            return None
+        page = self.page(listing, None)
+        page.body = self._body_of(listing.hash)
+        return page
 
     def _params_of(self, part: int, text: str) -> dict[str, str]:
         """Add those that the file has gained, where the ones that were logged leave no choice."""
         logged: dict[str, str] = json.loads(text)
-        if part > len(self._parts) or self._used[part - 1] <= logged.keys():
+        if part > len(self._parts) or self.readers.params_used(part) <= logged.keys():
             return logged
         gained: dict[str, str] = {}
         for choices in self._parts[part - 1].params:

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 import pytest
-from reclean_kit import SOURCE, everything, page, prune, readings, reclean, run, table, tally, with_parts
+from kit.recleaning import SOURCE, everything, page, prune, readings, reclean, run, table, tally, with_parts
 
 import gleanery
 from pipelines.pages.page import utc_now

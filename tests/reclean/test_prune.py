@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from kit.recleaning import SOURCE, everything, page, prune, readings, reclean, run
 from kit.site import Reply
-from reclean_kit import SOURCE, everything, page, prune, readings, reclean, run
 
 import gleanery
 from pipelines.pages.page import utc_now

@@ -3,9 +3,9 @@
 import json
 from io import BytesIO
 
+from kit.recleaning import SOURCE, everything, readings, reclean, run, story, table, tally
 from kit.site import Reply
 from PIL import Image
-from reclean_kit import SOURCE, everything, readings, reclean, run, story, table, tally
 
 from pipelines.runs.run import Run
 from pipelines.source.folder import Folder

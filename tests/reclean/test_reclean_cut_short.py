@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from kit import databases
-from reclean_kit import SOURCE, readings, reclean, run, story
+from kit.recleaning import SOURCE, readings, reclean, run, story
 from sqlalchemy import Engine, event
 
 AS_TEXT = SOURCE.replace(", type: float", ", fix: {pattern: ',', to: .}")

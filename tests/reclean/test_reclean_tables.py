@@ -4,7 +4,7 @@ import secrets
 
 import pytest
 from kit import databases
-from reclean_kit import SOURCE, everything, page, readings, reclean, run, story, table, tally, with_parts
+from kit.recleaning import SOURCE, everything, page, readings, reclean, run, story, table, tally, with_parts
 
 import gleanery
 

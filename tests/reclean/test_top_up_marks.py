@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kit.effort import rounds
 from kit.harvest import Harvest
-from reclean_kit import FETCHED, SOURCE, page, prune, readings, reclean, run
+from kit.recleaning import FETCHED, SOURCE, page, prune, readings, reclean, run
 
 from pipelines.pages.page import Page, utc_now
 from pipelines.pages.reader import Reader

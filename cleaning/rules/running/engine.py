@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -45,6 +47,9 @@ class Engine:
         is_typed: bool = False,
     ) -> None:
         """With `is_typed`, added columns get their own types even if all the given ones are text."""
+        self._anew = partial(Engine, chain, schema, tables, is_typed=is_typed)
+        # In the order in which they run.
+        self.ids = [rule.id for rule in in_order(chain)]
         # A column of nulls has no type of its own that could hold a value.
         given = pl.Schema(
             {name: pl.String() if dtype == pl.Null else dtype for name, dtype in schema.items()}
@@ -55,7 +60,12 @@ class Engine:
         self._yielded_to = {rule for part in _parts(chain) for ids in part.yields_to.values() for rule in ids}
         self._stages = self._prepare(chain, {}, {})
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process compiles the rules and indexes the tables for itself."""
+        return self._anew, ()
+
     def run(self, rows: pl.DataFrame) -> Outcome:
+        """What becomes of a row does not depend on the others."""
         columns = {name: nulls(dtype, rows.height) for name, dtype in self.schema.items() if name not in rows}
         for cells in rows:
             columns[cells.name] = cells.cast(pl.String) if cells.dtype == pl.Null else cells.rechunk()

@@ -19,12 +19,11 @@ _AT_ONCE = 5_000
 
 _LOGGED = pl.Schema(
     {
-        **dict.fromkeys(("id", "run", "part", "status", "top_up"), pl.Int64()),
+        **dict.fromkeys(("id", "run", "part", "status", "top_up", "seen"), pl.Int64()),
         **dict.fromkeys(("url", "params", "parent", "final_url", "kind", "content_type"), pl.String()),
         "hash": pl.String(),
         "fetched_at": TIME,
-        "had_problem": pl.Int64(),
-        "fate": pl.Int64(),
+        **dict.fromkeys(("size", "had_problem", "fate"), pl.Int64()),
     }
 )
 # Any other answer was refused and not read. 304 stands for the body that the server sent before.
@@ -49,6 +48,7 @@ class Fetch(NamedTuple):
     part: int
     status: int | None
     top_up: int | None
+    seen: int | None
     url: str
     params: str
     parent: str | None
@@ -57,6 +57,8 @@ class Fetch(NamedTuple):
     content_type: str | None
     hash: str
     fetched_at: datetime
+    # Of its body, unless that is pruned.
+    size: int | None
     had_problem: int
     fate: int
     # The last fetch with the same body.
@@ -69,10 +71,10 @@ class FetchLog:
     def __init__(self, live: Connection, scratch: Scratch, change: Change, *, drop_pruned: bool) -> None:
         self._scratch = scratch
         self.lost_fate = Fate.DROPPED if drop_pruned else Fate.PRUNED
-        names = ", ".join(f"f.{name}" for name in _LOGGED.names()[:-2])
+        names = ", ".join(f"f.{name}" for name in _LOGGED.names()[:-3])
         logged = f"""
             FROM (
-                SELECT {names}, CASE WHEN f.problem IS NULL THEN 0 ELSE 1 END AS had_problem,
+                SELECT {names}, p.size, CASE WHEN f.problem IS NULL THEN 0 ELSE 1 END AS had_problem,
                     CASE WHEN p.hash IS NULL THEN {self.lost_fate} ELSE {Fate.READ} END AS fate
                 FROM gleanery_fetches AS f LEFT JOIN gleanery_pages AS p ON p.hash = f.hash
                 WHERE f.source = ? AND f.kind <> 'none' AND f.hash IS NOT NULL AND ({_HAS_DATA})

@@ -1,6 +1,6 @@
 """A source that is held for a reclean, with its scratch file."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from pipelines.errors import GleaneryError
 from pipelines.source.load import SourceFile
 from pipelines.store.address import Address
 from pipelines.store.bookkeeping.layout import Layout
-from pipelines.store.bookkeeping.ledger import raw_page
+from pipelines.store.bookkeeping.raw_pages import packed_pages, raw_page
 from pipelines.store.database import Database
 from pipelines.store.dedup.sort_index import SortIndex
 from pipelines.store.dialects import dialect_of
@@ -62,6 +62,9 @@ class Rebuild:
 
     def body_of(self, digest: str) -> bytes | None:
         return raw_page(self._live, digest)
+
+    def packed_bodies(self, digests: Collection[str]) -> dict[str, bytes]:
+        return packed_pages(self._live, digests)
 
     def compare(self) -> Outcome:
         self._snapshot.close()
