@@ -25,11 +25,11 @@ from pipelines.formats.base import excerpt
 from pipelines.media import require_media
 from pipelines.pages.page import LinkedFile, Page
 from pipelines.pages.reader import PARENT
-from pipelines.runs.report import plural
 from pipelines.source.checks import is_web_address
 from pipelines.source.load import SourceFile
 from pipelines.source.model import Source
 from pipelines.source.secrets import Secrets
+from pipelines.wording import plural
 
 if TYPE_CHECKING:
     from crawler.walks.login import Session

@@ -10,7 +10,8 @@ from crawler.passes.orders import Orders
 from crawler.passes.origin import Address, Entries, Origin
 from crawler.passes.plan import spans_for, windows_of
 from crawler.walks.ordering import in_order
-from pipelines.pages.page import Page, utc_now
+from pipelines.clock import utc_now
+from pipelines.pages.page import Page
 from pipelines.position.marks import (
     Errand,
     Mark,

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from scrapy.settings import BaseSettings
 
+from pipelines.clock import utc_now
 from pipelines.errors import GleaneryError
-from pipelines.pages.page import utc_now
 from pipelines.source.load import SourceFile
 from pipelines.source.recipe import digest
 from pipelines.source.values import moment

@@ -19,12 +19,12 @@ from pipelines.errors import PageError
 from pipelines.pages.page import Page
 from pipelines.position.marks import Pause, RunStart
 from pipelines.position.searching import SavedSearch, SearchEnd, SearchStart
-from pipelines.runs.report import plural
 from pipelines.runs.run import Run
 from pipelines.source.load import SourceFile
 from pipelines.source.model import Source
 from pipelines.source.recipe import digest, page_recipe
 from pipelines.source.secrets import Secrets
+from pipelines.wording import plural
 
 if TYPE_CHECKING:
     from crawler.linked_files.columns import FileColumns

@@ -13,8 +13,8 @@ from crawler.top_ups.demand import Demand
 from crawler.top_ups.lane import End, Outing
 from crawler.top_ups.server import Budget, ClassServer
 from crawler.walks.web import Web
+from pipelines.clock import utc_now
 from pipelines.errors import StoreError
-from pipelines.pages.page import utc_now
 from pipelines.position.marks import Pause, TopUpStep
 from pipelines.position.model import TopUp
 from pipelines.runs.census import Census, named

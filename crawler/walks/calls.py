@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote, unquote, unquote_plus, urldefrag, urlencode, urlsplit
 
 from crawler.downloads.hosts import host_of, is_own
+from pipelines.clock import utc_now
 from pipelines.errors import PageError
 from pipelines.formats.base import excerpt
-from pipelines.pages.page import utc_now
 from pipelines.source.checks import is_web_address
 from pipelines.source.model import Source
 from pipelines.source.recipe import digest

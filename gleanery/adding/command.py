@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gleanery.adding.samples import Origin, fetched, files_at
 from gleanery.crawls.preview_text import print_preview
-from gleanery.crawls.telling import printable
+from gleanery.terminal.lines import printable
 from pipelines.drafting.cells import read, source_of
 from pipelines.drafting.draft import Draft
 from pipelines.drafting.fitting.fit import fitting_preset

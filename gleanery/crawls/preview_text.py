@@ -6,7 +6,7 @@ import polars as pl
 
 from gleanery.terminal.tables import print_table
 from pipelines.items.preview import Preview
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 
 def print_preview(page: Preview, limit: int) -> int:

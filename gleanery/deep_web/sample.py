@@ -9,13 +9,13 @@ import polars as pl
 from cleaning.columns import TIME
 from crawler.search.sample_spider import FormVisit
 from crawler.search.sampling.size import Size
-from gleanery.crawls.telling import printable, say
 from gleanery.deep_web.visits import caveats, keep, search_source, visit_form
 from gleanery.files.output import Destination, Output
+from gleanery.terminal.lines import printable, say
 from pipelines.errors import GleaneryError
 from pipelines.formats.readers.model import Batch
-from pipelines.runs.report import plural
 from pipelines.source.folder import Folder
+from pipelines.wording import plural
 
 _FEW = 100
 

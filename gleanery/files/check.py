@@ -6,13 +6,13 @@ from typing import Any
 
 import polars as pl
 
-from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs, label_of, listed
 from gleanery.files.lengths import Lengths
+from gleanery.terminal.lines import printable, say
 from pipelines.formats.readers.dumps.schema.lengths import Length
 from pipelines.formats.readers.model import BadFile, Batch, Table
 from pipelines.formats.readers.typed_cells import text_of
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 
 def check(given: Sequence[str], inputs: Inputs, lengths: Lengths, *, as_json: bool) -> int:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gleanery.files.inputs import Inputs
 from gleanery.files.output import Destination, Output
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 
 def convert(path: Path, inputs: Inputs, destination: Destination, *, counts_joins: bool = False) -> int:

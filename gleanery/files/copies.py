@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pipelines.errors import GleaneryError, suggest
 from pipelines.local_files.outputs import real_path, write_whole
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 

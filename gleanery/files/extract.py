@@ -16,7 +16,7 @@ from pipelines.errors import GleaneryError
 from pipelines.formats.base import excerpt
 from pipelines.formats.readers.free_text import open_text
 from pipelines.formats.readers.model import BadFile, Batch, Remarks
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 _ROWS_AT_ONCE = 50_000
 _MOST_LISTED = 1_000

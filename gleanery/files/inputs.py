@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from gleanery.crawls.telling import printable, say
 from gleanery.files.remarks import sentences
+from gleanery.terminal.lines import printable, say
 from gleanery.terminal.progress import Progress
 from pipelines.errors import GleaneryError
 from pipelines.formats.base import excerpt
@@ -14,8 +14,8 @@ from pipelines.formats.readers.model import BadFile, Batch, Hints, Table, empty_
 from pipelines.formats.readers.opening import chosen, open_file
 from pipelines.formats.readers.text.aligned import LAYOUT_SUFFIX
 from pipelines.local_files.listing import files_matching
-from pipelines.runs.report import plural
 from pipelines.text import storable
+from pipelines.wording import plural
 
 # Among thousands of files, more would bury the ones that failed.
 _FILES_WITH_REMARKS = 50

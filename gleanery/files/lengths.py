@@ -7,7 +7,7 @@ from pipelines.errors import GleaneryError, suggest
 from pipelines.formats.readers.dumps.schema.lengths import Length, declared_lengths
 from pipelines.formats.readers.free_text import open_text
 from pipelines.formats.readers.model import BadFile, Hints, Table
-from pipelines.runs.report import some_of
+from pipelines.wording import some_of
 
 
 class Lengths:

@@ -14,7 +14,7 @@ from pipelines.formats.readers.model import BadFile, Batch, Table
 from pipelines.formats.readers.names import column_names, loose
 from pipelines.formats.readers.spool import Spool
 from pipelines.local_files.outputs import is_same_file
-from pipelines.runs.report import plural, some_of
+from pipelines.wording import plural, some_of
 
 ORIGIN = "source_file"
 # No column of a table has a blank name.

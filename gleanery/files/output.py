@@ -15,7 +15,7 @@ from pipelines.formats.writers.column_types import typed_frames
 from pipelines.formats.writers.files import BINARY_FORMATS, format_for
 from pipelines.formats.writers.packing import inner_name
 from pipelines.local_files.outputs import check_outputs, write_piped, write_whole
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 if TYPE_CHECKING:
     from pipelines.store.address import Address

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pipelines.formats.readers.model import Kind, Remarks
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 # Each of these could be a row that was misjudged, so its text is shown.
 _SHOWN: dict[Kind, str] = {"title": "set aside above the table", "footnote": "set aside below the table"}

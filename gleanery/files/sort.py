@@ -9,15 +9,15 @@ from pathlib import Path
 
 import polars as pl
 
-from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs, layout_beside, listed
+from gleanery.terminal.lines import printable, say
 from pipelines.errors import GleaneryError
 from pipelines.formats.readers.model import BadFile, Table
 from pipelines.formats.readers.names import loose
 from pipelines.formats.spreadsheets import write_for_spreadsheet
 from pipelines.local_files.outputs import draft_of, real_path
-from pipelines.runs.report import plural
 from pipelines.text import storable
+from pipelines.wording import plural
 
 MANIFEST = "manifest.csv"
 _MANIFEST = pl.Schema(

@@ -14,7 +14,7 @@ from pipelines.formats.readers.model import Batch
 from pipelines.formats.readers.names import loose
 from pipelines.formats.readers.typed_cells import as_text
 from pipelines.local_files.dictionary import Dictionary
-from pipelines.runs.report import plural, some_of
+from pipelines.wording import plural, some_of
 
 # A column of ids that is translated by mistake has millions.
 _MOST_UNKNOWN = 1_000

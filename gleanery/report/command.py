@@ -8,7 +8,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from gleanery.crawls.telling import printable
 from gleanery.report.choices import Choices, as_typed, choose_rows
 from gleanery.report.discretion import Discretion
 from gleanery.report.findings import find_out
@@ -17,13 +16,14 @@ from gleanery.report.room import PAGE_BYTES
 from gleanery.report.sources import Subject, find_subjects, frozen
 from gleanery.stored.export import check_output
 from gleanery.stored.filters import Filters
+from gleanery.terminal.lines import printable
 from gleanery.terminal.progress import Progress
+from pipelines.clock import utc_now
 from pipelines.errors import GleaneryError
 from pipelines.health.model import SourceHealth
 from pipelines.local_files.outputs import write_whole
-from pipelines.pages.page import utc_now
-from pipelines.runs.report import plural
 from pipelines.store.overview.fixes import FixTally, tally_fixes
+from pipelines.wording import plural
 
 EVERYTHING = Filters([], [], None, None)
 # Further sources only have a line in the overview, and yet further ones are only counted.

@@ -9,14 +9,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from gleanery.crawls.telling import printable
 from gleanery.report import cards, wording
 from gleanery.report.discretion import Discretion
 from gleanery.report.findings import Findings
 from gleanery.report.room import Room
+from gleanery.terminal.lines import printable
 from pipelines.errors import GleaneryError
-from pipelines.health.wording import length
-from pipelines.runs.report import plural
+from pipelines.wording import length, plural
 
 _LONGEST_TEXT = 400
 # A secret that is cut in two would no longer be found.

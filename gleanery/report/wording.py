@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from gleanery.report.blocks import PAUSE
-from pipelines.health.wording import length
 from pipelines.source.typed_words import word_of
+from pipelines.wording import length
 
 _WORDS = {
     PAUSE: "time since the reading before",

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cleaning.rules.chains.findings import Verdict
-from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs
 from gleanery.rules.preparing import engine_for, named_rules
+from gleanery.terminal.lines import printable, say
 from pipelines.rules.verdicts import described, verdict_on
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 
 def check(names: Sequence[str], data: Path | None, inputs: Inputs, db: str | None, *, as_json: bool) -> int:

@@ -6,13 +6,13 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs
 from gleanery.files.output import Destination, Output
 from gleanery.rules.cleaned_rows import CleanedRows
 from gleanery.rules.deeds import LISTING_HEAD, Deeds
 from gleanery.rules.partitions import PartitionCleaner
 from gleanery.rules.preparing import engine_for, files_of, named_rules
+from gleanery.terminal.lines import printable, say
 from pipelines.cluster.spreading import spread
 from pipelines.formats.readers.model import Batch
 from pipelines.formats.writers.packing import inner_name

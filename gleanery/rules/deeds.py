@@ -12,7 +12,7 @@ from cleaning.rules.running.engine import Outcome
 from pipelines.formats.readers.model import Batch
 from pipelines.formats.readers.typed_cells import as_text, text_of
 from pipelines.formats.spreadsheets import defused
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 _DEEDS = ("changed", "flagged", "rejected")
 _LISTED = ("line", "rule", "what", "column", "before", "after")

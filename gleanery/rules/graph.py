@@ -7,14 +7,14 @@ from cleaning.rules.drawing.dot import as_dot
 from cleaning.rules.drawing.pnml import as_pnml
 from cleaning.rules.drawing.svg import as_svg
 from cleaning.rules.drawing.text import as_text
-from gleanery.crawls.telling import printable, say
 from gleanery.rules.preparing import files_of, named_rules
+from gleanery.terminal.lines import printable, say
 from pipelines.errors import GleaneryError, suggest
 from pipelines.local_files.outputs import check_outputs, write_piped, write_whole
 from pipelines.rules.nets import portable_definitions, rule_file_of
 from pipelines.rules.reading import is_net
 from pipelines.rules.verdicts import errors_in, verdict_on
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 _DRAWINGS = {"txt": as_text, "svg": as_svg, "dot": as_dot}
 _FORMATS = (*_DRAWINGS, "pnml", "yml")

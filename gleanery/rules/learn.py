@@ -6,12 +6,12 @@ import polars as pl
 
 from cleaning.rules.learning import MOST_COLUMNS
 from cleaning.rules.learning import learn as propose
-from gleanery.crawls.telling import printable, say
 from gleanery.files.inputs import Inputs
+from gleanery.terminal.lines import printable, say
 from pipelines.errors import GleaneryError
 from pipelines.local_files.outputs import check_outputs, write_whole
 from pipelines.rules.proposals import as_rule_file, left_out
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 MOST_CELLS = 20_000_000
 

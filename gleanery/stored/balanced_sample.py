@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 from pipelines.errors import GleaneryError
-from pipelines.runs.report import plural, some_of
 from pipelines.source.balance import class_word
 from pipelines.store.rows.classes import MOST_CLASSES, ClassCount, count_classes, rows_to_draw_from
 from pipelines.store.rows.stored_table import Choice, StoredTable
+from pipelines.wording import plural, some_of
 
 WEIGHT = "weight"
 # No declared column starts with _.

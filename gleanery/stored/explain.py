@@ -6,9 +6,9 @@ from datetime import datetime
 
 import polars as pl
 
-from gleanery.crawls.telling import printable, say
 from gleanery.stored.explain_text import rejected_lines, story_lines
 from gleanery.stored.reading_table import Reading, reading_table
+from gleanery.terminal.lines import printable, say
 from pipelines.errors import GleaneryError, nearest
 from pipelines.source.model import Source
 from pipelines.source.typed_words import word_of

@@ -7,8 +7,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from cleaning.quality.text import by_column
-from gleanery.crawls.telling import printable
-from pipelines.runs.report import plural
+from gleanery.terminal.lines import printable
 from pipelines.source.typed_words import word_of
 from pipelines.store.bookkeeping.audit_log import AuditLog, Record
 from pipelines.store.quality.spans import Span
@@ -16,6 +15,7 @@ from pipelines.store.rows.stored_table import StoredTable
 from pipelines.store.rows.top_ups import TOP_UP
 from pipelines.story.row import MOST_VERSIONS, Story, Version
 from pipelines.story.wanted import Wanted
+from pipelines.wording import plural
 
 _LONGEST_CELL = 60
 _LONGEST_ROW = 4_000

@@ -8,17 +8,17 @@ from typing import BinaryIO
 
 import polars as pl
 
-from gleanery.crawls.telling import printable
 from gleanery.stored.balanced_sample import Sample, Sampling
 from gleanery.stored.filters import Filters, choice_of, unknown_devices
 from gleanery.stored.reading_table import reading_table
+from gleanery.terminal.lines import printable
 from gleanery.terminal.progress import Progress
 from pipelines.errors import GleaneryError
 from pipelines.formats.writers.files import BINARY_FORMATS, format_for, write_frames
 from pipelines.formats.writers.workbook import check_height
 from pipelines.local_files.outputs import check_outputs, write_piped, write_whole
-from pipelines.runs.report import plural
 from pipelines.store.address import Address
+from pipelines.wording import plural
 
 STANDARD_OUTPUT = Path("-")
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from gleanery.crawls.telling import printable
 from gleanery.stored.filters import Filters, choice_of
 from gleanery.stored.reading_table import reading_table
+from gleanery.terminal.lines import printable
 from pipelines.errors import GleaneryError, suggest
-from pipelines.runs.report import plural
 from pipelines.source.typed_words import word_of
 from pipelines.store.quality.by_hand import add_spans, covered_rows, remove_spans
 from pipelines.store.quality.spans import Span
 from pipelines.store.rows.stored_table import Choice, StoredTable
 from pipelines.text import storable
+from pipelines.wording import plural
 
 _LONGEST_REASON = 1_000
 

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from gleanery.crawls.telling import printable
+from gleanery.terminal.lines import printable
+from pipelines.clock import utc_now
 from pipelines.health.model import MissingSpan, PastRun, SeriesHealth, SourceHealth
-from pipelines.health.wording import length, minute
-from pipelines.pages.page import utc_now
-from pipelines.runs.report import plural
 from pipelines.source.typed_words import word_of
+from pipelines.wording import length, minute, plural
 
 # Of each kind of line in a source, without --all.
 _SHOWN = 20

@@ -38,9 +38,9 @@ def flag(
     db: Database = None,
 ) -> None:
     """Flag a span of one series by hand. With only NAME, list the spans."""
-    from gleanery.crawls.telling import say
     from gleanery.stored import flagging
     from gleanery.stored.filters import Filters
+    from gleanery.terminal.lines import say
 
     describes_a_span = any(given is not None for given in (device, where, column, start, end, reason))
     if remove and describes_a_span:

@@ -20,9 +20,9 @@ def status(
     every: Annotated[bool, Option("--all", help="List every series, not only the odd ones.")] = False,
 ) -> None:
     """Show how each source is doing. Exit 1 if one is failing or stale."""
-    from gleanery.crawls.telling import say
     from gleanery.stored.status import judge
     from gleanery.stored.status_text import as_json, as_text
+    from gleanery.terminal.lines import say
 
     sources = judge(names or [], db)
     say(as_json(sources) if json else as_text(sources, every=every))

@@ -30,9 +30,9 @@ def report(
     db: Database = None,
 ) -> None:
     """Write one HTML page with each source's health, counts and charts."""
-    from gleanery.crawls.telling import say
     from gleanery.report.command import write_report
     from gleanery.stored.filters import Filters
+    from gleanery.terminal.lines import say
 
     written = write_report(names or [], output, Filters(device or [], where or [], start, end), db=db)
     for note in written.notes:

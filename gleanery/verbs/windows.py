@@ -35,8 +35,8 @@ def window(
     db: Database = None,
 ) -> None:
     """Show a table's statistics over a span of time."""
-    from gleanery.crawls.telling import printable, say
     from gleanery.stored.filters import Filters
+    from gleanery.terminal.lines import printable, say
     from gleanery.windows.query import RANKS, answer
     from gleanery.windows.text import as_json, as_text
 

@@ -12,9 +12,9 @@ from gleanery.stored.filters import Filters, choice_of, unknown_devices
 from gleanery.stored.reading_table import reading_table
 from gleanery.terminal.progress import Progress
 from gleanery.windows.result import Window
+from pipelines.clock import utc_now
 from pipelines.errors import GleaneryError
 from pipelines.extras import require_extra
-from pipelines.pages.page import utc_now
 from pipelines.source.typed_words import word_of
 from pipelines.source.values import duration
 from pipelines.store.rows.stored_table import Choice, StoredTable

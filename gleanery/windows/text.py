@@ -7,11 +7,10 @@ from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import Any
 
-from gleanery.crawls.telling import printable
+from gleanery.terminal.lines import printable
 from gleanery.windows.result import Window
-from pipelines.health.wording import length
-from pipelines.runs.report import plural
 from pipelines.source.typed_words import word_of
+from pipelines.wording import length, plural
 
 _BAR, _SAMPLE_SHOWN, _LONGEST_TEXT = 30, 5, 40
 _LEVELS = "▁▂▃▄▅▆▇█"

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from cleaning.cells import CleanColumn
 from cleaning.zones import DISPUTED_ABBREVIATION
 from pipelines.formats.base import excerpt
-from pipelines.runs.report import plural
 from pipelines.source.model import Source
+from pipelines.wording import plural
 
 _SHOWN_CODES = 10
 

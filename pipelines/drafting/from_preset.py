@@ -19,8 +19,8 @@ from pipelines.formats.json_text import DECODER
 from pipelines.formats.pages.grid import Grid, position
 from pipelines.pages.page import Page, TextRows, zone_column
 from pipelines.presets.catalogue import preset_named
-from pipelines.runs.report import plural
 from pipelines.source.model import Source
+from pipelines.wording import plural
 
 
 def from_preset(origin: Keys, fit: Fit, pages: Sequence[Page], answers: Answers) -> Draft:

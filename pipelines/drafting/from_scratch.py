@@ -17,7 +17,7 @@ from pipelines.drafting.survey import Survey
 from pipelines.errors import PageError
 from pipelines.items.preview import preview_of
 from pipelines.pages.page import Page
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 _TIME = "time"
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pipelines.runs.report import plural
 from pipelines.store.bookkeeping.listeners import Listed, unattended
+from pipelines.wording import plural
 
 
 @dataclass

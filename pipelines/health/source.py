@@ -4,13 +4,11 @@ from dataclasses import fields, replace
 from datetime import datetime
 from typing import Any
 
+from pipelines.clock import utc_now
 from pipelines.health.listeners import judge_listeners
 from pipelines.health.model import MissingSpan, PastRun, SourceHealth
 from pipelines.health.schedule import lapsed_schedule
 from pipelines.health.series import judge_series
-from pipelines.health.wording import length, minute
-from pipelines.pages.page import utc_now
-from pipelines.runs.report import plural
 from pipelines.source.model import Source
 from pipelines.store.bookkeeping.layout import Layout
 from pipelines.store.bookkeeping.listeners import listed
@@ -18,6 +16,7 @@ from pipelines.store.bookkeeping.run_log import RunLog
 from pipelines.store.bookkeeping.searches import search_outcome
 from pipelines.store.database import Database
 from pipelines.store.rows.stored_table import Choice, StoredTable, snapshot
+from pipelines.wording import length, minute, plural
 
 
 def judge_source(database: Database | None, name: str, source: Source | None) -> SourceHealth:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from typing import Any, Literal
 import polars as pl
 
 from cleaning.columns import Flag
+from pipelines.clock import utc_now
 from pipelines.formats.base import Rows
 from pipelines.pages.known_pages import KnownPage, Outline
 from pipelines.position.marks import Window
@@ -18,10 +19,6 @@ from pipelines.position.model import Bookmark
 # What a body is: a page of rows, a local file, a list of links, a page behind such a link, a batch of
 # a broker's messages, or no data at all.
 Kind = Literal["page", "file", "list", "detail", "messages", "none"]
-
-
-def utc_now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
 
 
 def zone_column(name: str) -> str:

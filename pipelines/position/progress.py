@@ -8,7 +8,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from pipelines.batches.batch import Batch
-from pipelines.pages.page import Page, utc_now
+from pipelines.clock import utc_now
+from pipelines.pages.page import Page
 from pipelines.position import owing
 from pipelines.position.marks import (
     Errand,
@@ -24,7 +25,8 @@ from pipelines.position.marks import (
 from pipelines.position.model import Failure, Pass, Position, Span, Standing, Update
 from pipelines.position.searching import QueryDone, SearchMark, SearchStart, Status
 from pipelines.position.tally import Tally
-from pipelines.runs.report import Remarks, plural
+from pipelines.runs.report import Remarks
+from pipelines.wording import plural
 
 
 class Progress:

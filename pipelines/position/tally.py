@@ -4,9 +4,10 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from pipelines.batches.batch import Batch
-from pipelines.pages.page import utc_now
-from pipelines.runs.report import Remarks, plural
+from pipelines.clock import utc_now
+from pipelines.runs.report import Remarks
 from pipelines.source.sections import Expect
+from pipelines.wording import plural
 
 
 class Tally:

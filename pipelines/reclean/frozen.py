@@ -10,10 +10,10 @@ from cleaning.dedup.parts import PARTS, part_digits
 from pipelines.batches.batch import Batch
 from pipelines.errors import GleaneryError
 from pipelines.pages.page import Page
-from pipelines.runs.report import plural
 from pipelines.store.reclean.change import Change
 from pipelines.store.reclean.fetch_log import FetchLog
 from pipelines.store.reclean.old_rows import OldRows
+from pipelines.wording import plural
 
 # What becomes of the stored rows of a page that the source file no longer fits.
 Unfit = Literal["refuse", "freeze", "drop"]

@@ -14,13 +14,13 @@ from pipelines.reclean.pages import Links, LoggedPages
 from pipelines.reclean.replay import Replay
 from pipelines.reclean.report import Recleaned
 from pipelines.reclean.stretches import Stretches
-from pipelines.runs.report import plural
 from pipelines.runs.reviewing import Reviewing
 from pipelines.runs.run import Run
 from pipelines.source.load import SourceFile
 from pipelines.store.address import Address
 from pipelines.store.reclean.fetch_log import Fate
 from pipelines.store.reclean.rebuild import Rebuild, rebuilding
+from pipelines.wording import plural
 
 if TYPE_CHECKING:
     from pipelines.cluster.tasks import Cluster

@@ -8,8 +8,8 @@ from datetime import timedelta
 from pydantic import ByteSize, TypeAdapter
 
 from pipelines.errors import GleaneryError
-from pipelines.runs.report import plural
 from pipelines.source.values import duration
+from pipelines.wording import plural
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 
 @dataclass(frozen=True, kw_only=True)

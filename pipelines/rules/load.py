@@ -15,7 +15,7 @@ from pipelines.local_files.outputs import real_path
 from pipelines.rules.fitting import fitted
 from pipelines.rules.rule_set import PackColumn, RuleSet, TableRef
 from pipelines.rules.use import PACKS, Use, pack_names
-from pipelines.runs.report import some_of
+from pipelines.wording import some_of
 
 if TYPE_CHECKING:
     from pipelines.rules.file_model import Entry

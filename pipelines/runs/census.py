@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from pipelines.formats.base import excerpt
-from pipelines.runs.report import Counts, some_of
+from pipelines.runs.report import Counts
 from pipelines.source.balance import class_word, declared_classes
 from pipelines.source.model import Source
 from pipelines.store.address import Address
 from pipelines.store.rows.classes import MOST_CLASSES, stored_classes
 from pipelines.store.source_store import SourceStore
+from pipelines.wording import some_of
 
 _LONGEST_SHOWN = 30
 

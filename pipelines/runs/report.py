@@ -1,11 +1,12 @@
 """What a run did."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field
 from typing import Any
 
+from pipelines.wording import plural
+
 SHOWN_PROBLEMS = 5
-_MOST_LISTED = 6
 
 
 @dataclass(frozen=True)
@@ -89,12 +90,3 @@ class Remarks:
         ]
         others = [f"{plural(self._others, 'more problem')}: see gleanery_fetches."] if self._others else []
         return (*lines, *others)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def some_of(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
-    return ", ".join(items[:_MOST_LISTED]) + more

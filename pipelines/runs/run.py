@@ -19,12 +19,13 @@ from pipelines.position.progress import Progress
 from pipelines.position.tally import Tally
 from pipelines.runs.census import Census
 from pipelines.runs.field_watch import FieldWatch
-from pipelines.runs.report import Remarks, RunReport, plural
+from pipelines.runs.report import Remarks, RunReport
 from pipelines.source.load import SourceFile
 from pipelines.source.model import Source
 from pipelines.store.address import Address
 from pipelines.store.seats import Seating
 from pipelines.store.source_store import Misfit, SourceStore
+from pipelines.wording import plural
 
 
 class Run:

@@ -3,7 +3,7 @@
 import json
 from datetime import timedelta
 
-from pipelines.pages.page import utc_now
+from pipelines.clock import utc_now
 
 ROOF = """
 files: drop/*.json

@@ -6,7 +6,7 @@ import pytest
 from kit.recleaning import SOURCE, everything, page, prune, readings, reclean, run, table, tally, with_parts
 
 import gleanery
-from pipelines.pages.page import utc_now
+from pipelines.clock import utc_now
 
 FIXED = SOURCE.replace("type: float", "type: float, fix: decimal_comma")
 

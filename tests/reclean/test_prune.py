@@ -9,7 +9,7 @@ from kit.recleaning import SOURCE, everything, page, prune, readings, reclean, r
 from kit.site import Reply
 
 import gleanery
-from pipelines.pages.page import utc_now
+from pipelines.clock import utc_now
 from pipelines.runs.run import Run
 from pipelines.source.folder import Folder
 from pipelines.store.bookkeeping import pruning

@@ -9,7 +9,8 @@ from kit.effort import rounds
 from kit.harvest import Harvest
 from kit.recleaning import FETCHED, SOURCE, page, prune, readings, reclean, run
 
-from pipelines.pages.page import Page, utc_now
+from pipelines.clock import utc_now
+from pipelines.pages.page import Page
 from pipelines.pages.reader import Reader
 from pipelines.runs.run import Run
 from pipelines.source.folder import Folder

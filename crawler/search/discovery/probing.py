@@ -19,8 +19,8 @@ from pipelines.errors import PageError
 from pipelines.formats.pages.bodies import Body
 from pipelines.formats.pages.bundles import Choice, document_of
 from pipelines.formats.pages.html_tree import select
-from pipelines.runs.report import plural
 from pipelines.source.search import Search
+from pipelines.wording import plural
 
 MOST_QUERIES = 8
 _MOST_FAILURES = 4

@@ -11,11 +11,11 @@ from pathlib import Path
 from crawler.search.discovery.findings import Discovery, Finding
 from gleanery.adding.samples import Origin
 from gleanery.crawls.child import crawl_in_child
-from gleanery.crawls.telling import printable
 from gleanery.deep_web.discovering.saved import forms_saved_in
+from gleanery.terminal.lines import printable
 from pipelines.errors import GleaneryError, SourceError
-from pipelines.runs.report import plural
 from pipelines.source.folder import Folder
+from pipelines.wording import plural
 
 _SHOWN_FIELDS = 8
 _SHOWN_PROBLEMS = 5

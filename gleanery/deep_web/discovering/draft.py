@@ -5,7 +5,7 @@ from typing import Any
 
 from crawler.search.discovery.findings import Finding, FullestAnswer
 from gleanery.adding.command import answers_from, path_for, write_draft
-from gleanery.crawls.telling import printable
+from gleanery.terminal.lines import printable
 from pipelines.drafting import looks
 from pipelines.drafting.draft import Draft
 from pipelines.drafting.from_scratch import cleaned, from_scratch
@@ -13,9 +13,9 @@ from pipelines.drafting.keys import clashes
 from pipelines.drafting.survey import Survey
 from pipelines.errors import GleaneryError, PageError
 from pipelines.pages.page import Page
-from pipelines.runs.report import plural
 from pipelines.source.folder import Folder
 from pipelines.source.templates import escaped
+from pipelines.wording import plural
 
 
 class Drafter:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gleanery.crawls.telling import printable, say
 from gleanery.deep_web.ranking.deciding import Decision, decide
 from gleanery.deep_web.ranking.factors import FACTORS, Factor
 from gleanery.deep_web.ranking.measuring import Measure, rated
 from gleanery.deep_web.visits import keep, recent, search_source, visit_form
+from gleanery.terminal.lines import printable, say
 from gleanery.terminal.tables import print_table
 from pipelines.errors import GleaneryError, suggest
 from pipelines.source.folder import Folder

@@ -10,7 +10,7 @@ import polars as pl
 from cleaning.columns import TIME, Flag
 from crawler.search.sample_spider import FormVisit
 from gleanery.deep_web.ranking.spelling import misspelt
-from pipelines.pages.page import utc_now
+from pipelines.clock import utc_now
 from pipelines.source.model import Source
 from pipelines.source.ratings import Ratings
 

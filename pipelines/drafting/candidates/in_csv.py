@@ -17,7 +17,7 @@ from pipelines.drafting.candidates.model import Candidate
 from pipelines.formats.pages.csv_records import records
 from pipelines.formats.pages.csv_rows import HEADER_SEARCH_LINES, lines_of
 from pipelines.formats.readers.text.delimited.sniffing import sniff
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 _SAMPLE_LINES = 2 * HEADER_SEARCH_LINES + 200
 # A comma may be a decimal mark, and a space may be anywhere, so they come last.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from pipelines.pages.page import utc_now
+from pipelines.clock import utc_now
 from pipelines.source.since import EPOCH, zone_of
 from pipelines.source.templates import params_in
 from pipelines.source.values import duration

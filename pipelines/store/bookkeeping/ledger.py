@@ -9,8 +9,9 @@ from sqlalchemy import Connection, literal, select
 
 from cleaning.columns import TIME
 from cleaning.times import time_text
+from pipelines.clock import utc_now
 from pipelines.formats.json_text import dumps
-from pipelines.pages.page import Page, utc_now
+from pipelines.pages.page import Page
 from pipelines.runs.report import Counts
 from pipelines.store import bulk, schema
 from pipelines.store.bookkeeping.raw_pages import keep_bodies

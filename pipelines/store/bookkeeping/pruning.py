@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Connection, case, column, exists, func, literal, select, table
 
+from pipelines.clock import utc_now
 from pipelines.errors import SourceBusy
-from pipelines.pages.page import utc_now
 from pipelines.reclean.pruning import Pruned
 from pipelines.store import bulk, schema
 from pipelines.store.address import Address

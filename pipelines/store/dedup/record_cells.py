@@ -12,12 +12,12 @@ from cleaning.dedup.records.distinct import as_text
 from cleaning.dedup.records.engine import RowPairs
 from cleaning.dedup.roles import is_lasting_id, row_id_columns
 from pipelines.local_files.pair_files import Pin
-from pipelines.runs.report import plural
 from pipelines.source.model import Source
 from pipelines.store import bulk
 from pipelines.store.bookkeeping.ledger import as_json
 from pipelines.store.database import Database
 from pipelines.store.rows.rows_table import RowsTable
+from pipelines.wording import plural
 
 
 class RecordCells:

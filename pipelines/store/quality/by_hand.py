@@ -8,8 +8,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from pipelines.clock import utc_now
 from pipelines.errors import GleaneryError
-from pipelines.pages.page import utc_now
 from pipelines.source.typed_words import word_of
 from pipelines.store.address import Address
 from pipelines.store.bookkeeping.ledger import begin_run

@@ -7,7 +7,6 @@ import polars as pl
 from sqlalchemy import Connection
 
 from cleaning.quality import text
-from pipelines.runs.report import plural
 from pipelines.source.model import Source
 from pipelines.source.quality_plan import order_of, plan_of
 from pipelines.source.recipe import digest
@@ -16,6 +15,7 @@ from pipelines.store.quality.rewriting import rewrite_flags
 from pipelines.store.quality.spans import Spans, load_spans
 from pipelines.store.rows.rows_table import RowsTable
 from pipelines.store.rows.stored_table import Choice, StoredTable
+from pipelines.wording import plural
 
 if TYPE_CHECKING:
     from pipelines.store.quality.checker import Checker

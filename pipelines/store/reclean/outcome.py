@@ -7,8 +7,7 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Connection, case, select
 
-from pipelines.pages.page import utc_now
-from pipelines.runs.report import plural
+from pipelines.clock import utc_now
 from pipelines.store import bulk, schema
 from pipelines.store.bookkeeping.known_pages import forget_known_pages
 from pipelines.store.bookkeeping.layout import Layout, describe_columns
@@ -32,6 +31,7 @@ from pipelines.store.rows.followers import Followers
 from pipelines.store.rows.keyed_table import KeyedTable
 from pipelines.store.rows.rows_table import RowsTable, held_table
 from pipelines.store.rows.table_swap import RECLEAN, finish_swap
+from pipelines.wording import plural
 
 # A key of fewer bytes fits the primary key of every database.
 _SHORT_KEY = 40

@@ -6,8 +6,8 @@ from typing import cast
 import polars as pl
 from sqlalchemy import Connection
 
+from pipelines.clock import utc_now
 from pipelines.errors import GleaneryError, StoreError
-from pipelines.pages.page import utc_now
 from pipelines.source.model import Source
 from pipelines.source.rollup_plan import buckets_of, rollup_mistakes
 from pipelines.store import bulk

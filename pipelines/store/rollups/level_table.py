@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from cleaning.columns import DTYPES, ColumnType
 from cleaning.stream.buckets import INCREASE, Buckets
 from cleaning.stream.levels import Level
-from pipelines.pages.page import utc_now
+from pipelines.clock import utc_now
 from pipelines.source.model import Source
 from pipelines.source.recipe import digest
 from pipelines.source.rollup_plan import kinds_of

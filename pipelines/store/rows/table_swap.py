@@ -6,7 +6,7 @@ one statement. If it dies in between, whoever next holds the source does the ren
 
 from sqlalchemy import Connection, select
 
-from pipelines.pages.page import utc_now
+from pipelines.clock import utc_now
 from pipelines.store import bulk
 from pipelines.store.bulk import quoted
 from pipelines.store.database import Database

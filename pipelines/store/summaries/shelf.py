@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from cleaning.stream.summaries.bucket import Span
+from pipelines.clock import utc_now
 from pipelines.errors import GleaneryError
-from pipelines.pages.page import utc_now
 from pipelines.store.address import Address
 from pipelines.store.database import Database
 from pipelines.store.dialects import dialect_of
