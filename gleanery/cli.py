@@ -11,7 +11,6 @@ from typing import Annotated
 
 import typer
 
-from gleanery.dedup_cli import run_dedup
 from gleanery.verbs import (
     adding,
     discovering,
@@ -19,13 +18,14 @@ from gleanery.verbs import (
     flagging,
     judging,
     listening,
+    matching,
     raw_pages,
     reading,
     reporting,
     rules,
     windows,
 )
-from gleanery.verbs.options import Database, Names
+from gleanery.verbs.options import Database, Names, Scheduler, Workers
 from pipelines.errors import GleaneryError
 
 app = typer.Typer(
@@ -110,44 +110,36 @@ def run(
     skip_failed: Annotated[
         bool, typer.Option("--skip-failed", help="Record what still fails as a gap, and stop asking for it.")
     ] = False,
+    cluster: Scheduler = None,
+    workers: Workers = None,
 ) -> None:
-    """Harvest sources once, one after the other."""
+    """Harvest sources once."""
     from gleanery import api
     from gleanery.crawls.child import Stopped
+    from gleanery.crawls.runs import outcomes
     from gleanery.crawls.telling import overall, tell
     from pipelines.source.folder import Folder
 
     folder = Folder.around()
-    chosen, codes = list(dict.fromkeys(names or folder.names())), []
-    params = _pairs(param)
+    chosen = list(dict.fromkeys(names or folder.names()))
+    options = api.run_options(db, _pairs(param), start, end, skip_failed, cluster, workers)
     if not chosen:
         raise GleaneryError("There are no source files in sources/ yet.")
-    if len(set(chosen) & set(folder.names())) > 1:
+    if len(described := [name for name in chosen if name in folder.names()]) > 1:
         # Rules are left to each run, since one may look in a table that an earlier one fills.
-        api.check_files(folder, [name for name in chosen if name in folder.names()], with_rules=False)
+        files = api.check_files(folder, described, with_rules=False)
         if not names:
             # Those of brokers are for `listen`.
-            chosen = [name for name in chosen if not folder.load(name).source.is_pushed] or chosen
-    for name in chosen:
-        try:
-            report = api.run(name, db=db, params=params, start=start, end=end, skip_failed=skip_failed)
-            codes.append(tell(report))
-        except GleaneryError as error:
-            codes.append(tell(error))
-        except Stopped as stop:
-            tell(stop.outcome)
-            raise typer.Exit(1) from None
+            chosen = [file.name for file in files if not file.source.is_pushed] or chosen
+    try:
+        codes = [tell(outcome) for outcome in outcomes(folder, chosen, options)]
+    except Stopped as stop:
+        tell(stop.outcome)
+        raise typer.Exit(1) from None
     raise typer.Exit(overall(codes))
 
 
-@app.command(
-    add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True}
-)
-def dedup(context: typer.Context) -> None:
-    """Find duplicates in a table, or among images and clips."""
-    raise typer.Exit(run_dedup(context.args))
-
-
+app.add_typer(matching.verbs)
 app.add_typer(listening.verbs)
 app.add_typer(adding.verbs)
 app.add_typer(discovering.verbs)
@@ -181,11 +173,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        # Typer would load pydantic first, which `dedup` has no use for.
-        if sys.argv[1:2] == ["dedup"]:
-            code = run_dedup(sys.argv[2:])
-            sys.stdout.flush()
-            sys.exit(code)
         app(prog_name="gleanery")
     except GleaneryError as error:
         print(error, file=sys.stderr)

@@ -7,7 +7,7 @@ So neither the size of the partitions nor the place where they are worked on can
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise, starmap
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,6 @@ from cleaning.dedup.records.arrays import Array, Pairs, distinct, run_starts
 T = TypeVar("T")
 
 _CELL_BYTES = 16
-_SIZE_TO_SEND = 4_000_000
 
 
 class Mapper(Protocol):
@@ -33,10 +32,6 @@ class Partitions:
     size: int = 8_000_000
     # Whether the arguments travel, so that what is bulky is better worked out again than sent.
     are_sent: bool = False
-
-    @classmethod
-    def sent_to(cls, mapper: Mapper) -> Self:
-        return cls(mapper, _SIZE_TO_SEND, are_sent=True)
 
     def over_rows(
         self, task: Callable[..., T], sizes: Array, arguments: Callable[[slice], tuple[Any, ...]]

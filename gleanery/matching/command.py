@@ -8,15 +8,17 @@ from pathlib import Path
 import polars as pl
 
 from cleaning.dedup.records.options import Options
-from gleanery.crawls.telling import printable
+from gleanery.files.inputs import Inputs
 from gleanery.files.remarks import sentences
 from gleanery.matching.columns import flattened, named
 from gleanery.matching.findings import Findings
 from gleanery.matching.flags import flag_for
 from gleanery.matching.request import Request, checked
 from gleanery.matching.search import search
+from gleanery.terminal.lines import printable
+from pipelines.cluster import open_cluster
+from pipelines.cluster.partitions import partitions_on
 from pipelines.errors import GleaneryError
-from pipelines.formats.readers.model import Hints
 from pipelines.formats.readers.typed_cells import text_of
 from pipelines.formats.spreadsheets import write_for_spreadsheet
 from pipelines.formats.whole_table import FORMATS, format_to_write, read_whole, write_back
@@ -39,20 +41,24 @@ class Files:
         return self.out.parent / f"{Path(inner_name(self.out)).stem}.removed.csv"
 
 
-def dedup_file(files: Files, id: str | None, options: Options, hints: Hints, choice: str | None) -> None:
+def dedup_file(
+    files: Files, id: str | None, options: Options, inputs: Inputs, cluster: str | None, workers: int | None
+) -> None:
     _check(files)
     pins = _pins(files)
-    table = read_whole(files.table, hints, choice)
-    columns, header = flattened(table.rows, table.header)
-    rows = named(columns, header)
-    request = checked(Request(id, options, pins, flag_for), [name or "" for name in header], rows.columns)
-    if sys.stderr.isatty():
-        print(f"Matching {rows.height:,} rows...", file=sys.stderr)
-    found = search(rows, request)
+    # Before a long read, so that a wrong address is told at once.
+    with open_cluster(cluster, workers) as opened:
+        table = read_whole(files.table, inputs.hints, inputs.table)
+        columns, header = flattened(table.rows, table.header)
+        rows = named(columns, header)
+        request = checked(Request(id, options, pins, flag_for), [name or "" for name in header], rows.columns)
+        if sys.stderr.isatty():
+            print(f"Matching {rows.height:,} rows...", file=sys.stderr)
+        found = search(rows, request, partitions_on(opened))
+        reports = _reports(files, found)
 
     kept = table.filter(pl.Series(found.stays))
-    outputs: list[tuple[str, Path, Writer]] = [("Kept rows", files.out, partial(write_back, kept, files.out))]
-    outputs += _reports(files, found)
+    outputs = [("Kept rows", files.out, partial(write_back, kept, files.out)), *reports]
     write_whole({path: writer for _, path, writer in outputs})
 
     warnings = [*map(printable, sentences(str(files.table), table.remarks, table.header)), *found.warnings]

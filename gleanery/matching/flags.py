@@ -1,7 +1,6 @@
 """The flags of `gleanery dedup` that steer matching, read into options."""
 
 import csv
-from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,16 +12,24 @@ def flag_for(option: str) -> str:
     return "--weight" if option == "weights" else f"--{option.replace('_', '-')}"
 
 
-def read_options(given: Namespace) -> Options:
-    weights = _by_column("--weight", "COL=N", given.weight)
+def read_options(
+    match: Sequence[str] | None,
+    compare: Sequence[str] | None,
+    weight: Sequence[str] | None,
+    sort_by: Sequence[str] | None,
+    window: str | None,
+    cut: float | None,
+    max_variance: float | None,
+) -> Options:
+    weights = _by_column("--weight", "COL=N", weight)
     return Options(
-        match=_columns(given.match),
-        compare=_by_column("--compare", "COL=HOW", given.compare),
+        match=_columns(match),
+        compare=_by_column("--compare", "COL=HOW", compare),
         weights={name: _weight(name, text) for name, text in weights.items()},
-        sort_by=_columns(given.sort_by),
-        window=Options.window if given.window is None else _window(given.window),
-        cut=given.cut,
-        max_variance=given.max_variance,
+        sort_by=_columns(sort_by),
+        window=Options.window if window is None else _window(window),
+        cut=cut,
+        max_variance=max_variance,
     )
 
 

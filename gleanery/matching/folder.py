@@ -10,12 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
+from pipelines.cluster import open_cluster
 from pipelines.errors import GleaneryError
 from pipelines.local_files.outputs import Writer, check_outputs, is_same_file, write_whole
 from pipelines.media import require_media
 from pipelines.media.kept_folder import check_kept_folder, copied, is_inside
 from pipelines.media.listing import list_files
-from pipelines.runs.report import plural
+from pipelines.wording import plural
 
 if TYPE_CHECKING:
     from pipelines.media.copies import Copies, Kind
@@ -30,7 +31,13 @@ _NOUNS: "dict[Kind, str]" = {
 }
 
 
-def dedup_folder(folder: Path, out: Path | None, clusters: Path | None) -> int:
+def dedup_folder(
+    folder: Path,
+    out: Path | None,
+    clusters: Path | None,
+    cluster: str | None = None,
+    workers: int | None = None,
+) -> int:
     """Return the exit code. It is 1 if something could not be opened; a damaged file is only reported."""
     require_media()
     from pipelines.media.copies import find_copies
@@ -43,7 +50,8 @@ def dedup_folder(folder: Path, out: Path | None, clusters: Path | None) -> int:
         raise GleaneryError(f"{folder}: {listing.closed['']}.")
     lists = [path for path in (kept_list, clusters) if path and is_inside(path, folder)]
     names = [name for name in listing.files if not any(is_same_file(folder / name, own) for own in lists)]
-    found = find_copies(folder, names, _progress)
+    with open_cluster(cluster, workers) as opened:
+        found = find_copies(folder, names, _progress, opened)
 
     writers: dict[Path, Writer] = {}
     if clusters:

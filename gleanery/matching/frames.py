@@ -16,6 +16,8 @@ from gleanery.matching.columns import named
 from gleanery.matching.findings import Findings
 from gleanery.matching.request import Request, checked
 from gleanery.matching.search import search
+from pipelines.cluster import open_cluster
+from pipelines.cluster.partitions import partitions_on
 from pipelines.errors import GleaneryError
 from pipelines.local_files.pair_files import Pin
 
@@ -49,10 +51,13 @@ def dedup(
     max_variance: float | None = None,
     same: Iterable[tuple[Any, Any]] = (),
     different: Iterable[tuple[Any, Any]] = (),
+    cluster: str | None = None,
+    workers: int | None = None,
 ) -> Deduped[Frame]:
     """Find the duplicates in a polars or pandas frame, which is not changed.
 
     `same` and `different` pin pairs of rows, named by id, or without one as in the result's `review`.
+    `cluster` is a Dask scheduler's address, and `workers` starts so many here. The result is the same.
     """
     given: Any = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
     if isinstance(given, pl.DataFrame):
@@ -75,10 +80,12 @@ def dedup(
     pins = [*_pins("same", same), *_pins("different", different)]
     rows = named(columns, header)
     request = Request(None if id is None else str(id), options, pins, spell="{}=".format)
-    found = search(rows, checked(request, header, rows.columns))
+    request = checked(request, header, rows.columns)
+    with open_cluster(cluster, workers) as opened:
+        found = search(rows, request, partitions_on(opened))
+        results = _in_polars(given, found) if isinstance(given, pl.DataFrame) else _in_pandas(given, found)
     for warning in found.warnings:
         warnings.warn(warning, stacklevel=2)
-    results = _in_polars(given, found) if isinstance(given, pl.DataFrame) else _in_pandas(given, found)
     if isinstance(frame, pl.LazyFrame):
         results = [result.lazy() for result in results]
     kept, clusters, removed, review = results

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from cleaning.dedup.choices import describe
+from cleaning.dedup.partitions import Partitions
 from cleaning.dedup.records.engine import Known, find_duplicates
 from cleaning.dedup.records.options import Options
 from cleaning.dedup.repeats import exact_repeats
@@ -13,7 +14,7 @@ from gleanery.matching.request import Request
 from gleanery.matching.row_names import RowNames
 
 
-def search(rows: pl.DataFrame, request: Request) -> Findings:
+def search(rows: pl.DataFrame, request: Request, partitions: Partitions) -> Findings:
     """The request must have been `checked`."""
     if rows.is_empty():
         return Findings(rows, RowNames(rows, request.id), np.empty(0, np.int64), None, [], [])
@@ -21,8 +22,13 @@ def search(rows: pl.DataFrame, request: Request) -> Findings:
         # An id may be any text, so it says nothing of the table, unless it is the time.
         is_timed = request.id is not None and is_time_column(rows[request.id])
         if reason := looks_like_readings(rows if is_timed or request.id is None else rows.drop(request.id)):
-            return _exact(rows, request, reason, is_timed=is_timed)
-    return _fuzzy(rows, request)
+            found = _exact(rows, request, reason, is_timed=is_timed)
+            if partitions.are_sent:
+                found.warnings.append(
+                    "The workers were not used: finding exact repeats is quicker than sending them rows."
+                )
+            return found
+    return _fuzzy(rows, request, partitions)
 
 
 def _exact(rows: pl.DataFrame, request: Request, reason: str, *, is_timed: bool) -> Findings:
@@ -41,7 +47,7 @@ def _exact(rows: pl.DataFrame, request: Request, reason: str, *, is_timed: bool)
     return Findings(rows, names, exact_repeats(rows, id), None, choices, warnings)
 
 
-def _fuzzy(rows: pl.DataFrame, request: Request) -> Findings:
+def _fuzzy(rows: pl.DataFrame, request: Request, partitions: Partitions) -> Findings:
     options, id = request.options, request.id
     if id is None:
         asked = {name for _, name in options.columns()}
@@ -63,7 +69,7 @@ def _fuzzy(rows: pl.DataFrame, request: Request) -> Findings:
         )
     pins = names.places_of(request.pins, warnings)
     known = Known([(a, b) for pin, a, b in pins if pin.same], [(a, b) for pin, a, b in pins if not pin.same])
-    matching = find_duplicates(lasting, options, known, uncompared=left_out)
+    matching = find_duplicates(lasting, options, known, uncompared=left_out, partitions=partitions)
     warnings += [
         f"{pin.place}: {pin.a} and {pin.b} stay together, since other pins join rows that read like them."
         for pin, a, b in pins

@@ -1,5 +1,6 @@
 """What a file is: a picture or clip, a damaged one, or something else."""
 
+from hashlib import file_digest
 from io import BufferedReader
 from pathlib import Path
 
@@ -22,6 +23,14 @@ _SURE_SIGNS = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8")
 # macOS keeps a file's attributes beside it, as ._NAME.
 _ATTRIBUTES = b"\0\x05\x16\x07"
 _HEAD = 1024
+
+
+def digest_of(path: Path) -> str | OSError:
+    try:
+        with path.open("rb") as stream:
+            return file_digest(stream, "sha256").hexdigest()
+    except OSError as error:
+        return error
 
 
 def may_be_media(path: Path) -> bool:

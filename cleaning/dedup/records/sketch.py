@@ -38,7 +38,7 @@ def slots_of(weighted: csr_array) -> Array:
 
 
 def bands_of(slots: Array) -> Array:
-    """Return for each row some keys, which rows with most terms in common are likely to share the start of."""
+    """Return some keys for each row. Rows with most terms in common are likely to share the start of one."""
     keys = np.zeros((BANDS, len(slots)), np.int64)
     by_slot = np.ascontiguousarray(slots.T)
     for number, band in enumerate(keys):

@@ -77,7 +77,7 @@ def term_sets(text: pl.Series, cutter: Cutter) -> csr_array:
 
 
 def united(sets: Sequence[tuple[csr_array, int]]) -> csr_array:
-    """Return the terms that a row has in any. Each comes with how many steps, up to 3, its terms count less."""
+    """Return the terms that a row has in any. Each comes with how far it is muted, from 0 to 3."""
     if len(sets) > 1:
         return united(sets[: len(sets) // 2]).maximum(united(sets[len(sets) // 2 :]))
     matrix, muted = sets[0]

@@ -105,7 +105,7 @@ def _proofread(table: Table, column: Column, pairs: Pairs, chance: Array) -> tup
 def _read(
     pairs: Pairs, texts: pl.Series, words: Rarity, triples: Rarity
 ) -> tuple[list[Differences | None], Array]:
-    """Return how the texts of each pair differ, unless they say different things, and which are much alike."""
+    """Return how each pair's texts differ, unless they say different things, and which are much alike."""
     a, b = texts[pairs.left].fill_null(""), texts[pairs.right].fill_null("")
     heads = a.str.head(_HEAD), b.str.head(_HEAD)
     shorter, longer = np.sort([head.str.len_chars().to_numpy() for head in heads], axis=0)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 from sqlalchemy import Connection
 
-from cleaning.dedup.partitions import IN_THIS_PROCESS, Partitions
+from cleaning.dedup.partitions import IN_THIS_PROCESS
 from cleaning.dedup.records.distinct import ranks
 from cleaning.dedup.records.engine import Known, find_duplicates
 from cleaning.dedup.records.model import Model
@@ -18,8 +18,9 @@ from cleaning.dedup.records.options import Options
 from cleaning.dedup.records.outcome import Matching
 from cleaning.dedup.records.stored_keys import stored_keys
 from cleaning.dedup.roles import looks_like_readings
+from pipelines.cluster.partitions import partitions_on
 from pipelines.local_files.pair_files import Pin, side_by_side
-from pipelines.runs.report import Counts, plural
+from pipelines.runs.report import Counts
 from pipelines.source.model import Source
 from pipelines.store.bookkeeping.layout import Layout
 from pipelines.store.bookkeeping.ledger import NEAR_DUPLICATE, Ledger, as_json
@@ -28,6 +29,7 @@ from pipelines.store.dedup.record_cells import RecordCells
 from pipelines.store.dedup.shelves import Shelves
 from pipelines.store.dedup.sort_index import SortIndex
 from pipelines.store.rows.rows_table import RowsTable
+from pipelines.wording import plural
 
 if TYPE_CHECKING:
     from pipelines.cluster.tasks import Cluster
@@ -49,11 +51,9 @@ class Work:
     compared: list[str]
 
     def decide(self, cluster: "Cluster | None" = None) -> Matching:
-        """The cluster must stay open while the result is in use."""
-        partitions = Partitions.sent_to(cluster.in_order) if cluster else IN_THIS_PROCESS
         uncompared = [name for name in self.cells.columns if name not in self.compared]
         return find_duplicates(
-            self.cells, self.options, self.known, uncompared=uncompared, partitions=partitions
+            self.cells, self.options, self.known, uncompared=uncompared, partitions=partitions_on(cluster)
         )
 
 

@@ -12,12 +12,14 @@ from cleaning.dedup.media.fingerprint import Fingerprint
 from cleaning.dedup.media.groups import decide
 from cleaning.dedup.media.neighbours import WIDEST_WINDOW
 from cleaning.dedup.media.sketch import Sketch, sort_keys
-from pipelines.media.batch import Batch, digest_of, side_by_side
+from pipelines.media.album import Album
+from pipelines.media.decoding import side_by_side
+from pipelines.media.files import digest_of
 from pipelines.media.packing import pack_sketch, unpack_fingerprint, unpack_sketch
-from pipelines.runs.report import plural
 from pipelines.store import bulk, schema
 from pipelines.store.bookkeeping.linked_files import database_folder, files_of
 from pipelines.store.database import Database
+from pipelines.wording import plural
 
 _KNOWN = pl.Schema(dict.fromkeys(("link", "hash", "label", "problem"), pl.String))
 _LABEL_LENGTH = 32
@@ -83,47 +85,47 @@ def _label(
     seen = _known(reader, source, "hash", pl.Series(sorted(set(digests.values()))))
     labels, problems = dict(seen["hash", "label"].rows()), dict(seen["hash", "problem"].rows())
     new = {digest: link for link, digest in digests.items() if digest not in labels}
-    with Batch() as batch:
-        batch.read({digest: paths[link] for digest, link in new.items()})
-        problems |= batch.problems
-        labels |= {digest: None if digest in batch.problems else digest[:_LABEL_LENGTH] for digest in new}
-        leading, retired = _group(reader, source, batch, labels)
+    with Album() as album:
+        album.read({digest: paths[link] for digest, link in new.items()})
+        problems |= album.problems
+        labels |= {digest: None if digest in album.problems else digest[:_LABEL_LENGTH] for digest in new}
+        leading, retired = _group(reader, source, album, labels)
         rows = [(link, digest, labels[digest], problems.get(digest)) for link, digest in digests.items()]
         records = pl.DataFrame(rows, _KNOWN, orient="row").with_columns(source=pl.lit(source))
         with writing() as connection:
             for number, sketch in retired:
                 _retire(connection, source, number, sketch)
             bulk.insert(connection, pictures.name, records)
-            for picture in (picture for picture in batch.pictures if picture.digest in leading):
+            for picture in (picture for picture in album.pictures if picture.digest in leading):
                 own = pictures.c.source == source, pictures.c.link == new[picture.digest]
                 number = connection.execute(select(pictures.c.id).where(*own)).scalar_one()
-                packed = {"sketch": pack_sketch(picture.sketch), "fingerprint": batch.packed(picture)}
+                packed = {"sketch": pack_sketch(picture.sketch), "fingerprint": album.packed(picture)}
                 connection.execute(pictures.update().where(pictures.c.id == number).values(packed))
                 connection.execute(keys.insert(), _key_rows(source, number, picture.sketch))
     return failed, {link: problem for link, _, _, problem in rows if problem}
 
 
 def _group(
-    connection: Connection, source: str, batch: Batch, labels: dict[str, str | None]
+    connection: Connection, source: str, album: Album, labels: dict[str, str | None]
 ) -> tuple[set[str], list[tuple[int, Sketch]]]:
     """Give each copy its original's label.
 
     Return the digests that later files are to be compared with, and the stored pictures that they replace.
     """
-    new = [picture.sketch for picture in batch.pictures]
+    new = [picture.sketch for picture in album.pictures]
     old = list(_leaders_near(connection, source, new))
     names: list[str | None] = [label for _, label, _ in old]
 
     @lru_cache(64)
     def fingerprint(at: int) -> Fingerprint:
         if at >= len(old):
-            return unpack_fingerprint(batch.packed(batch.pictures[at - len(old)]))
+            return unpack_fingerprint(album.packed(album.pictures[at - len(old)]))
         wanted = select(pictures.c.fingerprint).where(pictures.c.id == old[at][0])
         return unpack_fingerprint(connection.execute(wanted).scalar_one())
 
     leading, retired = set(), []
     for decision in decide([*(sketch for _, _, sketch in old), *new], fingerprint, settled=len(old)):
-        digest = batch.pictures[decision.file - len(old)].digest
+        digest = album.pictures[decision.file - len(old)].digest
         labels[digest] = labels[digest] if decision.original is None else names[decision.original]
         names.append(labels[digest])
         if decision.leads:
