@@ -50,6 +50,10 @@ class Rows(ABC):
     def cells(self, field: str, *, as_json: bool = False) -> Sequence[Any]:
         """Return the field of each row: text, None or ABSENT."""
 
+    def texts(self, field: str) -> Sequence[Any]:
+        """Like `cells`, but a number or a truth value may come as its plain text."""
+        return self.cells(field)
+
     def links(self, field: str) -> Sequence[Any]:
         return self.cells(field)
 

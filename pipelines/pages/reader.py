@@ -14,6 +14,7 @@ from pipelines.formats.pages.bodies import Body
 from pipelines.formats.pages.bundles import Bundle, Choice, Found, document_of
 from pipelines.formats.pages.grid import Grid
 from pipelines.formats.pages.joined_rows import JoinedRows
+from pipelines.formats.pages.json_rows import rows_key
 from pipelines.pages.page import Page, TextRows, typed_column, zone_column
 from pipelines.source.broker import ARRIVED, TOPIC
 from pipelines.source.model import Format, Source
@@ -49,6 +50,9 @@ class Reader:
         reaches_out = len(own) < len(fields) or bool(source.absent or self._zone_fields)
         self.wanted = Wanted(rows_at, own or fields, source.names, source.pivot, source.csv, reaches_out)
         self.format: Format | None = source.format or ("csv" if source.csv else None)
+        needs_objects = any(column.type == "json" for column in source.columns.values())
+        key = None if needs_objects else rows_key(self.wanted)
+        self._choice = Choice(self.format, source.table, source.layout, key)
 
     def body_of(self, page: Page) -> Body:
         name = page.url if page.is_file else page.url.partition("?")[0]
@@ -56,10 +60,8 @@ class Reader:
 
     def open(self, page: Page, body: Body, *, is_list: bool = False) -> Document:
         """The keys for finding rows are not about a list of links."""
-        source = self._source
-        choice = Choice() if is_list else Choice(self.format, source.table, source.layout)
         try:
-            return document_of(body, choice, page.fetched)
+            return document_of(body, Choice() if is_list else self._choice, page.fetched)
         except RecursionError:
             raise PageError(TOO_DEEP) from None
 
@@ -202,7 +204,7 @@ def _cells(rows: Rows, page: Page, field: str, *, as_json: bool = False) -> Sequ
         return [dumps(value) if as_json and value is not None else value] * len(rows.places)
     if field == "." and isinstance(rows, Grid):
         return list(map(rows.raw, range(len(rows.places))))
-    return rows.cells(field, as_json=as_json)
+    return rows.cells(field, as_json=True) if as_json else rows.texts(field)
 
 
 def _together(cells: tuple[Any, ...]) -> Any:

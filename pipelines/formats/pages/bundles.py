@@ -36,6 +36,8 @@ class Choice:
     format: Format | None = None
     table: str | None = None
     layout: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    # In JSON, the key of the list of rows.
+    rows_key: str | None = None
 
     @property
     def is_by_position(self) -> bool:
@@ -64,7 +66,7 @@ def has_tables(data: bytes, name: str, choice: Choice) -> bool:
     is_named = name.lower().endswith(_SQL_NAMES)
     if start.lstrip().startswith((b"{", b"[", b"<")) or not (is_named or any(w in start for w in _SQL_WORDS)):
         return False
-    from pipelines.formats.readers.dumps.scripts import is_script  # slow to import
+    from pipelines.formats.readers.dumps.signatures import is_script  # slow to import
 
     return is_script(Content(re.sub(r"\.(?:gz|xz|bz2)$", "", name), data, Hints(), ExitStack()))
 
@@ -83,7 +85,7 @@ def _names_one(choice: Choice) -> bool:
 
 def _of_text(body: Body, member: Member, text: str, choice: Choice, fetched: datetime | None) -> Document:
     label = ("", member.name) if member.name else (body.content_type, body.name)
-    document = open_document(text, choice.format or format_of(text, *label), fetched)
+    document = open_document(text, choice.format or format_of(text, *label), fetched, choice.rows_key)
     if isinstance(document, CsvDocument) and not choice.format and "  " in text[:_SEARCHED_BYTES]:
         return SpacedDocument(
             document, lambda: Bundle(Body(text.encode(), "", encoding="utf-8"), Choice("aligned"))

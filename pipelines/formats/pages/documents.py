@@ -21,7 +21,9 @@ from pipelines.source.model import Format
 _HTML_TAG = re.compile(r"(?i)<(?:!doctype html|html|body|div|tr|td|script|ul|p|span|br|h1)[\s/>]")
 
 
-def open_document(text: str, page_format: Format, fetched: datetime | None = None) -> Document:
+def open_document(
+    text: str, page_format: Format, fetched: datetime | None = None, rows_key: str | None = None
+) -> Document:
     if page_format in ("csv", "aligned"):
         return CsvDocument(text)
     if page_format == "influx":
@@ -34,7 +36,7 @@ def open_document(text: str, page_format: Format, fetched: datetime | None = Non
         now = fetched.replace(tzinfo=UTC) if fetched else datetime.now(UTC)
         return SenmlDocument(text, now, lines=_has_several_documents(text))
     if page_format in ("json", "jsonl"):
-        return JsonDocument(text, lines=page_format == "jsonl")
+        return JsonDocument(text, lines=page_format == "jsonl", rows_key=rows_key)
     return XmlDocument(text) if page_format == "xml" else HtmlDocument(text)
 
 

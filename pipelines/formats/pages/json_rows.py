@@ -10,6 +10,7 @@ from typing import Any, Self
 from pipelines.errors import PageError, suggest
 from pipelines.formats.base import ABSENT, Document, NoRows, Rows, Wanted, excerpt
 from pipelines.formats.json_text import DECODER, dumps
+from pipelines.formats.pages.json_arrays import RegularArray, decode_around
 from pipelines.formats.pages.json_paths import last_known, leaf_paths, lookup, lookup_in_all
 from pipelines.formats.pages.row_limits import CHARACTERS_A_ROW, check_repeats, shared
 from pipelines.source.sections import Pivot
@@ -36,11 +37,16 @@ class _Group:
 class JsonDocument(Document):
     _is_typed = False
 
-    def __init__(self, text: str, *, lines: bool) -> None:
+    def __init__(self, text: str, *, lines: bool, rows_key: str | None = None) -> None:
+        """With `rows_key`, a regular array under it is read by columns."""
         self._broken: list[_Group] = []
         self._documents: list[tuple[int | None, Any]] = []
         try:
-            self._documents = list(self._read_lines(text)) if lines else [(None, DECODER.decode(text))]
+            if lines:
+                self._documents = list(self._read_lines(text))
+            else:
+                whole = DECODER.decode(text) if rows_key is None else decode_around(text, rows_key)
+                self._documents = [(None, whole)]
         except json.JSONDecodeError as error:
             is_cut_off = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
             cause = (
@@ -107,9 +113,23 @@ class JsonDocument(Document):
                 groups.append(_Group([document], document, line=line, problem=str(error)))
         if first_failure and failures > len(self._documents) / 2:
             raise first_failure
+        if (
+            len(groups) == 1
+            and isinstance(groups[0].rows, RegularArray)
+            and not (wanted.names or wanted.pivot)
+        ):
+            return _RegularRows(groups[0], groups[0].rows)
         rows = _JsonRows(sorted([*groups, *self._broken], key=lambda group: group.line or 0), wanted)
         rows.is_typed = self._is_typed
         return rows
+
+
+def rows_key(wanted: Wanted) -> str | None:
+    """Return the key of the one list that holds the rows as they are, or "" if that is the document."""
+    if wanted.rows.zip or wanted.names or wanted.pivot or any("*" in f for f in wanted.fields):
+        return None
+    plain = re.fullmatch(r"[$/]?(?:[^\[*]*\.)?([^.\[*]*)(?:\[\*?\])?", wanted.rows.path)
+    return plain[1] if plain else None
 
 
 def rows_of_values(values: list[Any], wanted: Wanted) -> Rows:
@@ -255,6 +275,9 @@ def _worded(said: Any) -> str:
 
 
 class _JsonRows(Rows):
+    # How many of the first rows are asked for the names of their fields.
+    _telling_rows = 20
+
     def __init__(self, groups: list[_Group], wanted: Wanted) -> None:
         self._groups = groups
         self._raw = self._rows = list(chain.from_iterable(group.rows for group in groups))
@@ -305,7 +328,7 @@ class _JsonRows(Rows):
 
     def cells(self, field: str, *, as_json: bool = False) -> Sequence[Any]:
         try:
-            values = lookup_in_all(self._rows, field)
+            values = self._at_plain_path(field)
         except (KeyError, TypeError):
             if field.startswith(("/", "../")):
                 return shared(self._inherited_cells(field, as_json), len(self._rows))
@@ -315,6 +338,9 @@ class _JsonRows(Rows):
         if as_json or not {list, dict}.isdisjoint(map(type, values)):
             return [_cell(value, as_json) for value in values]
         return values
+
+    def _at_plain_path(self, field: str) -> list[Any]:
+        return lookup_in_all(self._rows, field)
 
     def _inherited_cells(self, field: str, as_json: bool) -> Iterator[Any]:
         value = cell = None
@@ -327,11 +353,32 @@ class _JsonRows(Rows):
         return dumps(self._raw[index])
 
     def field_names(self) -> list[str]:
-        names = [path for row in self._rows[:20] for path in leaf_paths(row)]
+        names = [path for row in self._rows[: self._telling_rows] for path in leaf_paths(row)]
         names += self._pair_names
-        if self._groups and self._groups[0].document is not self._rows[0]:
+        if self._rows and self._groups[0].document is not self._rows[0]:
             names += [f"/{path}" for path in leaf_paths(self._groups[0].document, 2)]
         return list(dict.fromkeys(names))
+
+
+class _RegularRows(_JsonRows):
+    """All have the same fields, so the first can say which they lack."""
+
+    _telling_rows = 1
+
+    def __init__(self, group: _Group, array: RegularArray) -> None:
+        self._groups, self._pair_names = [group], {}
+        self._raw = self._rows = self._array = array
+        self.places, self.rejected = range(1, len(array) + 1), {}
+
+    def texts(self, field: str) -> Sequence[Any]:
+        return self._array.texts(field) or self.cells(field)
+
+    def _at_plain_path(self, field: str) -> list[Any]:
+        first = self._array[0]
+        if field not in first and re.fullmatch(r"[^./\[*]+", field):
+            return [ABSENT] * len(self._array)
+        lookup_in_all([first], field)
+        return super()._at_plain_path(field)
 
 
 def _cell(value: Any, as_json: bool) -> Any:
