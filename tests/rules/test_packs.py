@@ -17,7 +17,7 @@ from pipelines.pages.reader import Reader
 from pipelines.rules.use import PACKS, pack_names
 from pipelines.source.folder import Folder
 
-MANUAL = Path(__file__).parents[2] / "docs/rule-packs.md"
+MANUAL = Path(__file__).parents[2] / "docs/rules.md"
 # For each pack, a row that passes, and by rule the cells that break it and no other.
 CASES = {
     "general": (
@@ -115,7 +115,7 @@ def test_each_rule_flags_what_it_should_and_is_in_the_manual(harvest, name):
     }
     rows = json.dumps([cells(f"{sound} {fault}") for fault in ("", *broken.values())]).encode()
     assert failures(harvest, f"rules: {name}", columns, rows) == [set(), *({f"{name}.{id}"} for id in broken)]
-    section = MANUAL.read_text().partition(f"## {name}\n")[2].partition("\n## ")[0]
+    section = MANUAL.read_text().partition(f"### {name}\n")[2].partition("\n#")[0]
     assert [word for word in (*broken, *columns) if f"`{word}`" not in section] == []
 
 

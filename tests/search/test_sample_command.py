@@ -98,5 +98,5 @@ def test_mistakes_are_named_before_anything_is_asked(harvest, site, more, argume
 
 
 def test_the_manual_has_all_sixteen_factors():
-    manual = (Path(__file__).parents[2] / "docs" / "ranking.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "search.md").read_text()
     assert sum(f"| `{factor.name}` |" in manual for factor in FACTORS) == 16
