@@ -20,7 +20,8 @@ from pathlib import Path
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
-from kit.brokers import Mosquitto, readings, until
+from kit.brokers import Mosquitto, readings
+from kit.waiting import until
 
 GLEANERY = Path(sys.executable).with_name("gleanery")
 DEVICES = 100

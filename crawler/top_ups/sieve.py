@@ -16,6 +16,7 @@ _LEAST_DETAIL_ROWS = 5
 
 
 def classes_on(page: Page, part: Source) -> Counter[Any]:
+    """This column is cleaned ahead of the writer, since a page that is astray must not reach the table."""
     assert part.balance
     if not page.rows:
         return Counter()

@@ -1,12 +1,12 @@
 """Servers that ignore, refuse or fail a top-up, and runs that are cut short."""
 
 import json
-import time
 from dataclasses import replace
 
 import pytest
 from balance_kit import TOP_UP, Plant, classes, crawl, describe, readings
 from kit.site import SILENCE, Reply
+from kit.waiting import until
 
 from pipelines.pages.page import Page
 
@@ -132,12 +132,10 @@ def test_runs_with_the_least_budget_each_get_further(harvest, plant):
 def test_a_killed_run_is_taken_up_at_its_last_top_up(harvest, plant):
     plant.fault = for_top_ups(SILENCE, offset="30")
     describe(harvest, plant.url, "next: next", "max_pages: 6", TOP_UP % 50)
-    deadline = time.monotonic() + 60
     with harvest.start("scrapy", "crawl", "t") as process:
         try:
-            while not any(plant.fault(asked) for asked in plant.site.log):
-                assert time.monotonic() < deadline and process.poll() is None
-                time.sleep(0.02)
+            until(lambda: any(map(plant.fault, plant.site.log)) or process.poll() is not None)
+            assert process.poll() is None
         finally:
             process.kill()
     assert classes(harvest, "_top_up") == {"fault": 29}

@@ -6,7 +6,6 @@ import json
 import re
 import ssl
 import threading
-import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -126,10 +125,3 @@ def pages(pool, visit):
 
 def every_row(pool, visit):
     return sorted({number for rows in pages(pool, visit) for number in rows})
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()

@@ -35,8 +35,8 @@ def chromium(chromium_with):
     return chromium_with()
 
 
-def _pool(executables, **changes):
-    pool = BrowserPool(options(executables, **changes))
+def _pool(executables):
+    pool = BrowserPool(options(executables))
     yield pool
     asyncio.run(pool.close())
 
@@ -44,12 +44,6 @@ def _pool(executables, **changes):
 @pytest.fixture(scope="session")
 def pool(chromium):
     yield from _pool(chromium)
-
-
-@pytest.fixture(scope="module")
-def hasty_pool(chromium):
-    """For pages that are meant to run into the timeout."""
-    yield from _pool(chromium, timeout=4)
 
 
 @pytest.fixture

@@ -3,13 +3,13 @@
 import asyncio
 import base64
 import json
-import shutil
-import subprocess
 from collections import defaultdict
 from urllib.parse import urlsplit
 
 import pytest
-from browser_kit import Reply, Site, eventually, options, page, pages, read, redirect
+from browser_kit import Reply, Site, options, page, pages, read, redirect
+from kit.certificates import self_signed
+from kit.waiting import until
 
 from crawler.browser import BrowserPool
 from pipelines.errors import PageError
@@ -105,7 +105,11 @@ def test_proxy_is_used_with_its_password_and_size_is_limited(chromium, site):
     assert site.requests == []
 
 
-def test_chromium_asks_for_nothing_of_its_own(chromium_with, site, tmp_path):
+def test_chromium_and_selenium_ask_for_nothing_of_their_own(chromium_with, site, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "selenium.webdriver.common.selenium_manager.SeleniumManager.binary_paths",
+        lambda *_: pytest.fail("Selenium Manager may download a browser."),
+    )
     log = tmp_path / "net.json"
     pool = BrowserPool(options(chromium_with(f"--log-net-log={log}")))
     # A form invites autofill look-ups, and the many requests push the log's buffer to disk.
@@ -113,7 +117,7 @@ def test_chromium_asks_for_nothing_of_its_own(chromium_with, site, tmp_path):
     script = "await sleep(1500); for (const n of range(0, 20)) add(await get(n, n + 1))"
     try:
         read(pool, site.visit(page(script, form)))
-        assert eventually(lambda: f"{site.url}/rows" in log.read_text())
+        until(lambda: f"{site.url}/rows" in log.read_text())
     finally:
         asyncio.run(pool.close())
     connections = defaultdict(dict)
@@ -126,13 +130,9 @@ def test_chromium_asks_for_nothing_of_its_own(chromium_with, site, tmp_path):
     assert {route for route in routes if route[1] != "PROXY nowhere.invalid:80"} == {("127.0.0.1", "DIRECT")}
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="The certificate is made with openssl.")
 def test_certificate_is_checked_unless_that_is_turned_off(pool, chromium, tmp_path):
-    pem = tmp_path / "site.pem"
-    make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=site"]
-    subprocess.run([*make, "-keyout", pem, "-out", pem], check=True, capture_output=True)
     trusting = BrowserPool(options(chromium, verify_certificates=False))
-    with Site(certificate=pem) as site:
+    with Site(certificate=self_signed(tmp_path)) as site:
         with pytest.raises(PageError, match="could not be loaded: the server's certificate"):
             read(pool, site.visit(page("add([0])")))
         try:

@@ -19,21 +19,20 @@ def pager(turn):
     return page(script, BODY)
 
 
-@pytest.mark.parametrize(
-    "end",
-    ["next.remove()", "next.hidden = true", "next.disabled = true", "next.className = 'page disabled'"],
-)
-def test_clicking_ends_with_the_button(pool, site, end):
-    home = pager(f"show(await get(2 * n, 2 * n + 2)); if (n == 2) {end}")
-    assert pages(pool, site.visit(home, click="#next")) == THREE_PAGES
+def test_clicking_ends_once_each_button_is_gone_hidden_or_disabled(pool, site):
+    script = """const [a, b, c, d] = document.querySelectorAll("button"); let n = -1;
+        (a.onclick = async () => {
+            n++; show(await get(2 * n, 2 * n + 2));
+            if (n == 2) { a.remove(); b.hidden = true; c.disabled = true; d.className = "page disabled"; }
+        })();"""
+    home = page(script, '<div id="list"></div>' + "<button>Next</button>" * 4)
+    assert pages(pool, site.visit(home, click="button")) == THREE_PAGES
 
 
-@pytest.mark.parametrize("loading", ["await get(0, 0, 0.7)", "await sleep(700)"])
-def test_button_disabled_while_loading_is_not_the_end(pool, site, loading):
-    home = pager(
-        f"next.disabled = true; show([2 * n, 2 * n + 1]); if (n == 1) {loading}; next.disabled = n == 2"
-    )
-    assert pages(pool, site.visit(home, click="#next")) == THREE_PAGES
+def test_button_disabled_for_a_request_or_a_timer_is_not_the_end(pool, site):
+    loading = "if (n == 1) await get(0, 0, 0.7); if (n == 2) await sleep(700)"
+    home = pager(f"next.disabled = true; show([n]); {loading}; next.disabled = n == 3")
+    assert pages(pool, site.visit(home, click="#next")) == [[0], [1], [2], [3]]
 
 
 def test_button_disabled_for_a_long_timer_is_not_the_end(pool, site, monkeypatch):
@@ -90,10 +89,10 @@ def test_table_is_not_read_while_it_shows_a_message(pool, site, monkeypatch):
     assert pages(pool, site.visit(page(script, body), rows="table", click="#next")) == [[0], [1]]
 
 
-def test_click_that_changes_nothing_but_a_clock_is_an_error(hasty_pool, site):
+def test_click_that_changes_nothing_but_a_clock_is_an_error(pool, site):
     script = "add([0]); setInterval(() => { $('#clock').textContent = Date.now(); }, 200)"
     with pytest.raises(PageError, match='Clicking "#next" changed nothing within 4 s'):
-        read(hasty_pool, site.visit(page(script, BODY), rows=None, click="#next"))
+        read(pool, site.visit(page(script, BODY), rows=None, click="#next", timeout=4))
 
 
 def test_clicking_in_a_circle_is_an_error(pool, site):

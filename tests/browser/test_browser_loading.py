@@ -6,24 +6,28 @@ from browser_kit import Reply, numbers, page, pages, read, redirect
 from crawler.browser import limits
 from pipelines.errors import PageError
 
-SCRIPTS = {
-    "requests in a chain": "add(await get(0, 2)); add(await get(2, 4, 0.7)); add(await get(4, 6))",
-    "timers": "for (const n of range(0, 6)) { add([n]); await sleep(100); }",
-    "an interval": "let n = 0; const id = setInterval(() => n < 6 ? add([n++]) : clearInterval(id), 120)",
-    "a timer, then a request": "add([0]); await sleep(700); add(await get(1, 6))",
-    "a web worker": """
-        add([0]);
-        const url = `${location.origin}/rows?from=1&to=6&delay=0.7`;
-        const code = `fetch("${url}").then((r) => r.json()).then(postMessage)`;
-        new Worker(URL.createObjectURL(new Blob([code]))).onmessage = ({data}) => add(data)""",
-    "a poll that never ends": "show(await get(0, 6)); setInterval(async () => show(await get(0, 6)), 200)",
-    "a dialog": "alert('Welcome'); add(await get(0, 6))",
-}
+# One after the other, so that each is for a while the only sign of more. The first row missing names it.
+WAYS_TO_LOAD = """
+    alert("Welcome"); add(await get(0, 2));
+    add(await get(2, 4, 0.7));
+    for (const n of range(4, 8)) { add([n]); await sleep(100); }
+    await new Promise((done) => {
+        let n = 8;
+        const id = setInterval(() => { add([n++]); if (n == 12) done(clearInterval(id)); }, 120);
+    });
+    await sleep(700); add(await get(12, 14));
+    const url = `${location.origin}/rows?from=14&to=16&delay=0.7`;
+    const code = `fetch("${url}").then((r) => r.json()).then(postMessage)`;
+    new Worker(URL.createObjectURL(new Blob([code]))).onmessage = ({data}) => add(data);"""
 
 
-@pytest.mark.parametrize("script", SCRIPTS.values(), ids=SCRIPTS)
-def test_page_is_read_once_its_rows_are_all_there(pool, site, script):
-    assert pages(pool, site.visit(page(script))) == [[0, 1, 2, 3, 4, 5]]
+def test_page_is_read_once_its_requests_timers_and_workers_have_brought_all_rows(pool, site):
+    assert pages(pool, site.visit(page(WAYS_TO_LOAD))) == [list(range(16))]
+
+
+def test_poll_that_never_ends_is_not_waited_for(pool, site):
+    script = "show(await get(0, 6)); setInterval(async () => show(await get(0, 6)), 200)"
+    assert pages(pool, site.visit(page(script))) == [list(range(6))]
 
 
 def test_table_that_never_stands_still_is_read_in_the_end(pool, site, monkeypatch):
@@ -54,15 +58,15 @@ def test_wait_selector_excuses_a_long_poll(pool, site, monkeypatch, caplog):
     assert f"Not waiting any longer for {site.url}/poll" in caplog.text
 
 
-def test_missing_wait_selector_is_an_error(hasty_pool, site):
+def test_missing_wait_selector_is_an_error(pool, site):
     with pytest.raises(PageError, match='Nothing matched the `wait` selector "#done" within 4 s'):
-        read(hasty_pool, site.visit(page("add([0])"), wait="#done"))
+        read(pool, site.visit(page("add([0])"), wait="#done", timeout=4))
 
 
-def test_unanswered_request_is_an_error(hasty_pool, site):
+def test_unanswered_request_is_an_error(pool, site):
     site.routes["/more"] = site.never
     with pytest.raises(PageError, match=f"still waiting for {site.url}/more after 4 s"):
-        read(hasty_pool, site.visit(page("add([0]); fetch('/more')")))
+        read(pool, site.visit(page("add([0]); fetch('/more')"), timeout=4))
 
 
 def test_malformed_selector_is_an_error(pool, site):

@@ -11,16 +11,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from browser_kit import eventually, numbers, options, page, pages, read, snapshots
+from browser_kit import numbers, options, page, pages, read, snapshots
+from kit.waiting import until
 
-from crawler.browser import BrowserPool
+from crawler.browser import BrowserPool, limits
 from pipelines.errors import PageError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Processes are looked up in /proc.")
 
 PAGER = page(
     """let n = 0; show([0]);
-    $("button").onclick = async (e) => { show(await get(++n, n + 1)); e.target.hidden = n == 3; }""",
+    $("button").onclick = async (e) => { show(await get(++n, n + 1)); e.target.hidden = n == 4; }""",
     '<div id="list"></div><button>Next</button>',
 )
 OWNER = """
@@ -67,19 +68,21 @@ def kill(scratch, part):
             os.kill(pid, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("part", ["tab", "browser", "driver"])
-def test_crash_is_survived_with_each_page_given_once(scratch, own_pool, site, part):
+def test_crashes_are_survived_with_each_page_given_once(scratch, own_pool, site, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CRASHES", 3)
+
     async def crawl():
         async with own_pool.tab(site.visit(PAGER, click="button")) as tab:
             found = [await tab.next_page(), await tab.next_page()]
-            kill(scratch, part)
-            while not tab.finished:
+            for part in ("tab", "browser", "driver"):
+                kill(scratch, part)
                 found.append(await tab.next_page())
+            assert tab.finished
         await own_pool.close()
         return found
 
-    assert [numbers(snapshot) for snapshot in asyncio.run(crawl())] == [[0], [1], [2], [3]]
-    assert len(site.headers_at("/")) == 2
+    assert [numbers(snapshot) for snapshot in asyncio.run(crawl())] == [[0], [1], [2], [3], [4]]
+    assert len(site.headers_at("/")) == 4
     assert running(scratch) == {}
     assert list(scratch.iterdir()) == []
 
@@ -97,7 +100,7 @@ def test_close_ends_busy_browsers_and_those_in_line(scratch, chromium, site):
     async def crawl():
         urls = [f"{site.url}/?{n}" for n in range(4)]
         tasks = [asyncio.create_task(snapshots(pool, site.visit(site.never, url=url))) for url in urls]
-        assert await asyncio.to_thread(eventually, lambda: len(site.headers_at("/")) == 2)
+        await asyncio.to_thread(until, lambda: len(site.headers_at("/")) == 2)
         assert sum("--port=0" in command for command in running(scratch).values()) == 2
         await pool.close()
         assert running(scratch) == {}
@@ -110,7 +113,7 @@ def test_cancelled_visit_does_not_pass_for_complete_or_block_the_next(pool, site
     async def crawl():
         async with pool.tab(site.visit(site.never)) as tab:
             loading = asyncio.create_task(tab.next_page())
-            assert await asyncio.to_thread(eventually, lambda: site.requests)
+            await asyncio.to_thread(until, lambda: site.requests)
             loading.cancel()
             await asyncio.wait([loading])
             with pytest.raises(PageError, match="closed"):
@@ -133,13 +136,5 @@ def test_nothing_outlives_a_killed_owner(scratch, chromium):
         assert owner.stdout.readline() == "[[0]]\n"
         assert any("--type=renderer" in command for command in running(scratch).values())
         owner.kill()
-    assert eventually(lambda: not running(scratch))
+    until(lambda: not running(scratch))
     assert list(scratch.iterdir()) == []
-
-
-def test_selenium_manager_is_never_run(own_pool, site, monkeypatch):
-    monkeypatch.setattr(
-        "selenium.webdriver.common.selenium_manager.SeleniumManager.binary_paths",
-        lambda *_: pytest.fail("Selenium Manager may download a browser."),
-    )
-    assert pages(own_pool, site.visit(page("add([0])"))) == [[0]]

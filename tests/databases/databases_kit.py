@@ -1,7 +1,6 @@
 """What the tests of the three databases share."""
 
 import json
-import time
 from contextlib import closing, contextmanager
 
 from kit import databases
@@ -34,13 +33,6 @@ def serve_pages(site, count, *, rows=5, before=lambda number: None, path="/data"
 def count(harvest, table="s"):
     has_table = table in databases.tables(harvest.url)
     return harvest.column(f"SELECT count(*) FROM {table}")[0] if has_table else 0
-
-
-def wait_until(holds, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextmanager

@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
-from databases_kit import READINGS, count, ended, locked, readings, running, serve_pages, wait_until
+from databases_kit import READINGS, count, ended, locked, readings, running, serve_pages
 from kit import databases
 from kit.harvest import Harvest
 from kit.private_servers import private_server
+from kit.waiting import until
 
 from pipelines.errors import StoreError
 from pipelines.store.database import Database
@@ -27,7 +28,7 @@ class Gate:
         harvest.source("s", serve_pages(site, pages, rows=rows, before=self._before))
 
     def reach(self):
-        wait_until(lambda: count(self._harvest) == self._at * self._rows)
+        until(lambda: count(self._harvest) == self._at * self._rows)
 
     def open(self):
         self._open.set()
@@ -81,7 +82,7 @@ def test_a_signal_ends_the_wait_for_a_lock(any_harvest, site):
         with locked(any_harvest, "gleanery_runs"):
             gate.open()
             opening = stack.enter_context(running(any_harvest, "late"))
-            wait_until(lambda: len(asked) >= 4 and _has_opened(opening, any_harvest))
+            until(lambda: len(asked) >= 4 and _has_opened(opening, any_harvest))
             writing.send_signal(signal.SIGTERM)
             opening.send_signal(signal.SIGINT)
             for process in (writing, opening):

@@ -9,7 +9,7 @@ import pytest
 from databases_kit import READINGS, count, readings, serve_pages
 from kit import databases
 from kit.harvest import Harvest
-from kit.private_servers import free_port
+from kit.site import free_port
 from sqlalchemy import Engine, event, inspect, make_url
 
 from pipelines.errors import GleaneryError
@@ -145,6 +145,17 @@ def test_migrations_that_are_cut_short_end_at_the_tables_of_a_new_database(any_h
     assert made.keys() == schema.bookkeeping.tables.keys()
     assert migrated | {schema.versions.name: None} == made | {schema.versions.name: None}
     assert any_harvest.column(VERSION) == [schema.REVISIONS[-1]]
+
+
+def test_failed_requests_move_to_their_new_table_even_if_that_is_cut_short(filled):
+    filled.rows("ALTER TABLE gleanery_missing_spans RENAME TO gleanery_old")
+    filled.rows("CREATE TABLE gleanery_gaps AS SELECT * FROM gleanery_old")
+    filled.rows("DROP TABLE gleanery_old")
+    filled.rows("INSERT INTO gleanery_gaps VALUES ('s', 'a', 1, 'failed', 'http://h', NULL, NULL, 1, '500')")
+    filled.rows("UPDATE gleanery_alembic_version SET version_num = '0005'")
+    kill_before("DROP TABLE gleanery_gaps", 1, lambda: Database(filled.database))
+    Database(filled.database).close()
+    assert filled.rows("SELECT url, problem FROM gleanery_missing_spans") == [("http://h", "500")]
 
 
 def test_a_first_run_that_is_cut_short_anywhere_leaves_nothing_foreign(any_harvest):

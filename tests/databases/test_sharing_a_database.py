@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from databases_kit import READINGS, count, readings, running, serve_pages, wait_until
+from databases_kit import READINGS, count, readings, running, serve_pages
 from kit import databases
 from kit.harvest import Harvest
+from kit.waiting import until
 
 from pipelines.errors import SourceBusy, StoreError
 from pipelines.store.bookkeeping.ledger import Ledger, raw_page
@@ -21,7 +22,7 @@ def test_a_second_run_from_elsewhere_exits_75_until_the_first_is_killed(any_harv
     for harvest in (any_harvest, elsewhere):
         harvest.source("s", serve_pages(site, 2, before=lambda number: number and may_answer.wait(100)))
     with running(any_harvest):
-        wait_until(lambda: count(any_harvest))
+        until(lambda: count(any_harvest))
         assert elsewhere.crawl("s", exits=75).stderr == "s: another run holds this source.\n"
         reader = Database.existing(any_harvest.database)
         assert (reader.is_held("s"), reader.is_held("other")) == (True, False)

@@ -11,19 +11,13 @@ from kit import databases
 from kit.feed import COLUMNS, DAY, HOUR, MIDNIGHT, NOW, Feed, describe, gaps, hourly, reading, stored
 from kit.harvest import Harvest
 from kit.site import SILENCE
+from kit.waiting import until
 from retry_kit import side_by_side
 
 SINCE = "since: {param: start, lookback: 2h}\n"
 WINDOWS = "?start={start}&end={end}"
 DAYS = f"since: {{first: {MIDNIGHT - 10 * DAY:%Y-%m-%d}, step: 1d}}\n"
 DEVICES = [f"d{number}" for number in range(10)]
-
-
-def until(is_so):
-    deadline = time.monotonic() + 60
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def count(harvest):

@@ -5,26 +5,14 @@ import json
 import socket
 import struct
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from kit import needs
+from kit.site import free_port
+from kit.waiting import until
 
 _AT_ONCE = 2_000
-
-
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.05)
-    return found
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 class Mosquitto:

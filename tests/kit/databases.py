@@ -129,6 +129,8 @@ def _postgres_database():
     atexit.register(rows, home, f"DROP DATABASE {name} WITH (FORCE)")
     # Settings that a careless client would trip over.
     rows(home, f"ALTER DATABASE {name} SET timezone = 'Asia/Kathmandu'")
+    # No test crashes this server, so no commit need wait for its disk.
+    rows(home, f"ALTER DATABASE {name} SET synchronous_commit = off")
     return make_url(home).set(database=name).render_as_string(hide_password=False)
 
 

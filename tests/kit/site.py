@@ -63,6 +63,11 @@ class Reply:
 RESET, SILENCE = Reply(), Reply()
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class _Server(ThreadingHTTPServer):
     # With the usual 5, a burst of connections waits a second for the kernel to try again.
     request_queue_size = 128

@@ -4,7 +4,7 @@ import signal
 import threading
 from contextlib import contextmanager
 
-from kit.brokers import until
+from kit.waiting import until
 
 from crawler.brokers.listener import Listener
 from pipelines.source.folder import Folder

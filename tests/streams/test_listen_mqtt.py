@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 from kit import databases, needs
-from kit.brokers import Mosquitto, free_port, readings, until
+from kit.brokers import Mosquitto, readings
 from kit.harvest import Harvest
+from kit.site import free_port
+from kit.waiting import until
 from listen_kit import ARRIVAL, Listening, listener_process, numbers, sensors, total
 
 import gleanery

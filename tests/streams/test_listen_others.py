@@ -1,8 +1,10 @@
 """`listen` on Kafka's mock cluster, over TLS, and as a poller."""
 
 import pytest
-from kit.brokers import KafkaMock, Mosquitto, free_port, readings, until
+from kit.brokers import KafkaMock, Mosquitto, readings
 from kit.certificates import self_signed
+from kit.site import free_port
+from kit.waiting import until
 from listen_kit import ARRIVAL, Listening, numbers, sensors, total
 
 import gleanery

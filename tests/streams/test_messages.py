@@ -9,6 +9,7 @@ from kit.brokers import readings
 from listen_kit import ARRIVAL, numbers, sensors
 
 import gleanery
+from gleanery.stored.status import judge
 from pipelines.messages.packing import Message, messages_in, page_of
 from pipelines.source.folder import Folder
 
@@ -114,6 +115,15 @@ def test_rows_of_one_message_that_only_its_arrival_would_tell_apart_are_rejected
     report = harvest.feed("s", batch(("sensors/a", data) for data in sent))
     assert (numbers(harvest), report.revised, report.rejected) == ([1, 2, 4, 6], 0, 2)
     assert "share one {arrived}" in harvest.column("SELECT detail FROM gleanery_removed")[0]
+
+
+def test_status_takes_messages_that_arrive_together_for_one_beat(harvest, monkeypatch):
+    harvest.source("s", sensors(URL, ARRIVAL))
+    bursts = (batch([("sensors/a", '{"n":1,"temp":1}')] * 20, minute * 60 * 10**6) for minute in range(5))
+    harvest.feed("s", *bursts)
+    monkeypatch.chdir(harvest.path)
+    [series] = judge([], None)[0].series
+    assert (series.rows, series.interval_seconds, series.gaps) == (100, 60, 0)
 
 
 @pytest.mark.parametrize("copies", [2, 300])
