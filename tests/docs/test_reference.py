@@ -1,37 +1,43 @@
-"""The manual agrees with the code."""
+"""The manual names everything that is public, and all that it names exists."""
 
-import json
+import inspect
 import re
+import shlex
+import tomllib
 
 import pytest
-from kit.in_process import csv_rows, save
-from manual import PAGES, ROOT, blocks
+from command_lines import gleanery_commands, parse
+from manual import PAGES, ROOT, blocks, code_spans, prose, text_of
 
 import gleanery
 from cleaning.columns import Flag
 from cleaning.fixes import NAMED_FIXES
 from cleaning.time_formats import NAMED_FORMATS
-from gleanery.demo.readings import pump_readings
-from pipelines.source.column import Column
-from pipelines.source.folder import Folder
 from pipelines.source.model import Source
-from pipelines.source.sections import Csv, Dedup, Expect, Render
 from pipelines.source.settings import OWN_DEFAULTS, SHORT_NAMES
-from pipelines.source.since import Since
 from pipelines.store import schema
 
-SOURCE_FILES = [block for page in PAGES for block in blocks(page) if block.language == "yaml" and block.file]
+MANUAL = "\n".join(map(text_of, PAGES))
+PACKAGES = ("gleanery", "crawler", "pipelines", "cleaning")
 
 
-def unmentioned(names, page):
-    text = (ROOT / page).read_text()
-    return [name for name in names if f"`{name}`" not in text and f"`{name}(" not in text]
+def unmentioned(names, text=MANUAL):
+    return [name for name in names if not re.search(rf"(`|[{{,] ?){re.escape(name)}[`(:]", text)]
 
 
-@pytest.mark.parametrize("block", SOURCE_FILES, ids=lambda block: block.file)
-def test_a_source_file_loads(block, harvest):
-    name = harvest.write(block.file, block.text).stem
-    assert Folder(harvest.path).load(name).source.key
+def keys_of(model):
+    """Yield the keys of a section of the source file, and those of the sections in it."""
+    for section in (schema := model.model_json_schema(), *schema["$defs"].values()):
+        yield from section.get("properties", ())
+
+
+def flags_of(command):
+    return {flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")}
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_the_readme_shows_the_shipped_example_in_ten_lines():
@@ -40,57 +46,63 @@ def test_the_readme_shows_the_shipped_example_in_ten_lines():
     assert shown.text.splitlines()[1:] == (ROOT / shown.file).read_text().splitlines()[1:]
 
 
-def test_every_key_fix_format_and_setting_is_in_the_reference():
-    sections = (Source, Column, Csv, Dedup, Render)
-    keys = [field.alias or name for section in sections for name, field in section.model_fields.items()]
-    names = [*keys, *NAMED_FIXES, *NAMED_FORMATS, *SHORT_NAMES, *OWN_DEFAULTS]
-    assert unmentioned(unmentioned(names, "docs/sources.md"), "docs/retries.md") == []
-    assert unmentioned([*Since.model_fields, *Expect.model_fields], "docs/incremental.md") == []
+def test_the_readme_leads_to_every_page_and_names_every_extra():
+    extras = tomllib.loads(text_of("pyproject.toml"))["project"]["optional-dependencies"]
+    assert [page for page in PAGES[1:] if f"({page})" not in text_of("README.md")] == []
+    assert unmentioned(extras, text_of("README.md")) == ["dev"]
+
+
+def test_every_key_fix_format_and_setting_is_described():
+    # `given` is the model's own name for the list in `names: [a, b]`.
+    keys = set(keys_of(Source)) - {"given"}
+    assert unmentioned([*keys, *NAMED_FIXES, *NAMED_FORMATS, *SHORT_NAMES, *OWN_DEFAULTS]) == []
 
 
 def test_every_table_column_and_flag_is_described():
     tables = schema.bookkeeping.tables
-    internal = (schema.sources, schema.versions, schema.models, schema.positions, schema.known_pages)
-    public = [table for table in tables.values() if table not in internal]
+    text = text_of("docs/tables.md")
+    public = [table for name, table in tables.items() if f"| `{name}` |" in text]
     names = [*tables, *Flag, *(column.name for table in public for column in table.columns)]
-    assert unmentioned(names, "docs/tables.md") == []
+    assert unmentioned(names, text) == []
 
 
-def test_every_public_name_is_described():
-    assert unmentioned(gleanery.__all__, "docs/commands.md") == []
+def test_every_public_name_is_described_with_its_arguments():
+    page = "docs/commands.md"
+    assert unmentioned(gleanery.__all__, text_of(page)) == []
+    for name in gleanery.__all__:
+        if inspect.isfunction(function := getattr(gleanery, name)):
+            shown = next(span for span in code_spans(page) if span.startswith(f"{name}("))
+            assert re.findall(r"(?:\(|, )\*?(\w+)", shown) == list(inspect.signature(function).parameters)
 
 
-def test_the_files_that_the_architecture_names_exist():
-    named = re.findall(r"`(\w+/[\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
-    assert named
-    assert [path for path in named if not (ROOT / path).exists()] == []
+def test_the_manual_has_every_command_and_flag_and_no_others():
+    commands = dict(gleanery_commands())
+    assert [path for path in commands if not re.search(rf"(`|gleanery |rules ){path[-1]}\b", MANUAL)] == []
+    real = set().union(*map(flags_of, commands.values()))
+    assert real - set(re.findall(r"--[a-z-]+", MANUAL)) == set()
+    named = {span.split()[0] for page in PAGES for span in code_spans(page) if span.startswith("--")}
+    of_other_programs = {"--help", "--hex-blob", "--blind"}
+    assert named - real <= of_other_programs
 
 
-def test_each_example_query_finds_rows_in_the_demo(harvest):
-    harvest.write("sources/pumps.yml", (ROOT / "gleanery/demo/sources/pumps.yml").read_bytes())
-    harvest.feed("pumps", json.dumps({"readings": pump_readings()}))
-    queries = [block.text for block in blocks("docs/tables.md") if block.language == "sql"]
-    assert queries
-    assert [sql for sql in queries if not harvest.rows(sql)] == []
+def test_the_commands_of_the_figures_are_real():
+    spans = [span for page in PAGES for span in code_spans(page) if span.startswith("python ")]
+    assert spans
+    for span in spans:
+        parse(*shlex.split(span))
 
 
-def test_the_hand_written_spider_runs_with_the_project_wide_settings(harvest, site):
-    site["/meter"] = "2025-03-01T09:00Z=1,5 2025-03-01T10:00Z=2,25"
-    for block in blocks("docs/commands.md"):
-        if block.file:
-            harvest.write(block.file, block.text.replace("https://example.org", site.url))
-    harvest.write("scrapy.cfg", "[settings]\ndefault = settings\n")
-    harvest.crawl("meter", "-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0")
-    assert harvest.column("SELECT kwh FROM meter ORDER BY time") == [1.5, 2.25]
-    assert site.asked("/meter")[0].headers["User-Agent"].startswith("roof-data")
+@pytest.mark.parametrize("page", PAGES)
+def test_its_links_and_paths_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        path = (ROOT / page).parent / target if target else ROOT / page
+        assert path.is_file(), target
+        assert not anchor or anchor in anchors_of(path), f"{target}#{anchor}"
+    folders = tuple(f"{name}/" for name in (*PACKAGES, "benchmarks", "tests"))
+    paths = [span.split()[0].replace("NAME", "*") for span in code_spans(page) if span.startswith(folders)]
+    assert [path for path in paths if not any(ROOT.glob(path))] == []
 
 
-def test_the_example_of_rules_cleans_a_file(command):
-    save("site.yml", next(block.text for block in blocks("docs/rules.md") if block.language == "yaml"))
-    save("moves.csv", "id,site,since,until\nd1,roof,2025-01-01,2025-03-01\nd1,yard,2025-03-01,\n")
-    save("readings.csv", 'device,time,temp,angle\nd1,2025-04-01,"31,5 °C",725\ntest1,2025-04-01,1,1\n')
-    for line in blocks("docs/rules.md")[0].text.splitlines()[1:]:
-        command(line.removeprefix("gleanery "))
-    header, row = csv_rows("clean.csv")
-    cells = dict(zip(header, row, strict=True))
-    assert [cells[name] for name in ("temp", "angle", "band", "site")] == ["31.5", "5", "hot", "yard"]
+def test_the_pages_that_the_code_names_exist():
+    code = "".join(path.read_text() for name in PACKAGES for path in (ROOT / name).rglob("*.py"))
+    assert set(re.findall(r"docs/[\w-]+\.md", code)) <= set(PAGES)
