@@ -24,4 +24,6 @@ def length(seconds: float) -> str:
     for unit, size in _UNITS:
         if seconds >= 2 * size or (seconds >= size and abs(seconds - size) < size / 50):
             return f"{round(seconds / size, 1):,g}{unit}"
+    if 0 < seconds < 0.1:
+        return f"{round(seconds * 1000, 3):.3g}ms"
     return f"{seconds:.3g}s"

@@ -6,7 +6,7 @@ from textwrap import indent
 
 from gleanery.demo.readings import FAULTS
 from gleanery.terminal.tables import print_table
-from pipelines.store.queries import query
+from pipelines.store.read_only import query
 
 # Beside min(), SQLite takes the other columns from the same row: the first change of each kind.
 _CHANGES = """

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gleanery.report.sources import Subject
 from gleanery.stored.filters import Filters, choice_of
+from gleanery.stored.subjects import Subject
 from pipelines.errors import GleaneryError
 from pipelines.source.typed_words import word_of
 from pipelines.store.rows.stored_table import Choice, StoredTable

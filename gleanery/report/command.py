@@ -13,9 +13,9 @@ from gleanery.report.discretion import Discretion
 from gleanery.report.findings import find_out
 from gleanery.report.page import Press
 from gleanery.report.room import PAGE_BYTES
-from gleanery.report.sources import Subject, find_subjects, frozen
 from gleanery.stored.export import check_output
 from gleanery.stored.filters import Filters
+from gleanery.stored.subjects import Subject, find_subjects, opened
 from gleanery.terminal.lines import printable
 from gleanery.terminal.progress import Progress
 from pipelines.clock import utc_now
@@ -57,7 +57,7 @@ def write_report(
         raise GleaneryError("There are no source files in sources/ yet.")
     for address in {subject.address for subject in subjects}:
         check_output(output, address)
-    with frozen(subjects):
+    with opened(subjects, frozen=True):
         choices = choose_rows(subjects, filters)
         page, notes = _page(subjects, choices, as_typed(filters))
     write_whole({output: lambda file: file.write(page)})
@@ -66,7 +66,9 @@ def write_report(
 
 def _page(subjects: Sequence[Subject], choices: Choices, options: str) -> tuple[bytes, list[str]]:
     press, now = Press(Discretion(subjects)), utc_now()
-    judged = sorted(((s, s.judge()) for s in subjects), key=lambda pair: _URGENCY.index(pair[1].status))
+    judged = sorted(
+        ((s, s.judge(s.place)) for s in subjects), key=lambda pair: _URGENCY.index(pair[1].status)
+    )
     listed, detailed = judged[:_MOST_LINES], judged[:_MOST_SECTIONS]
     heading: dict[str, Any] = {
         "now": now,

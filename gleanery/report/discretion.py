@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
 
-from gleanery.report.sources import Subject
+from gleanery.stored.subjects import Subject
 from pipelines.source.secrets import Secrets
 from pipelines.source.templates import secrets_in
 

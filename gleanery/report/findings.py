@@ -10,7 +10,7 @@ from gleanery.report.comparisons import Comparison, compare
 from gleanery.report.readings import Readings, read_rows, shape_of
 from gleanery.report.room import Room
 from gleanery.report.run_history import History, history_of
-from gleanery.report.sources import Subject
+from gleanery.stored.subjects import Subject
 from pipelines.health.model import SourceHealth
 from pipelines.source.quality_plan import plan_of
 from pipelines.store.overview.fixes import FixTally, examples_of

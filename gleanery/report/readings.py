@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from gleanery.report.blocks import PAUSE, Shape, blocks
-from gleanery.report.choosing import choose_charts
+from gleanery.report.chart_order import choose_charts
 from gleanery.report.oddness import FUTURE, ODDITY, STALE, Candidate, Oddness
 from gleanery.report.room import MOST_SERIES, Room
 from gleanery.report.survey import Survey, may_be_classes

@@ -7,7 +7,7 @@ from datetime import datetime
 import polars as pl
 
 from gleanery.stored.explain_text import rejected_lines, story_lines
-from gleanery.stored.reading_table import Reading, reading_table
+from gleanery.stored.reading_table import OpenTable, reading_table
 from gleanery.terminal.lines import printable, say
 from pipelines.errors import GleaneryError, nearest
 from pipelines.source.model import Source
@@ -47,7 +47,7 @@ def tell_story(name: str, words: Sequence[str], db: str | None) -> int:
         return 1
 
 
-def _source_of(reading: Reading) -> Source | None:
+def _source_of(reading: OpenTable) -> Source | None:
     if reading.file:
         return reading.file.source
     # The items of a hand-written spider are pages of JSON, whose fields are the columns.
@@ -57,7 +57,7 @@ def _source_of(reading: Reading) -> Source | None:
     return None
 
 
-def _not_found(reading: Reading, wanted: Wanted) -> Iterator[str]:
+def _not_found(reading: OpenTable, wanted: Wanted) -> Iterator[str]:
     table = reading.table
     asked = " ".join(f"{column}={word}" for column, word in wanted.words.items())
     yield f"{table.name} has no row {asked}, nor was one removed."

@@ -18,7 +18,7 @@ from pipelines.store.rows.stored_table import StoredTable, snapshot
 
 
 @dataclass(frozen=True)
-class Reading:
+class OpenTable:
     """One snapshot, which a run that goes on meanwhile does not change."""
 
     table: StoredTable
@@ -32,7 +32,7 @@ class Reading:
 @contextmanager
 def reading_table(
     name: str, db: str | None, start: Path = Path(), *, or_rollup: bool = False
-) -> Iterator[Reading]:
+) -> Iterator[OpenTable]:
     folder, file = folder_unless_given(db, start), None
     files = folder.names() if folder else []
     # A rollup lies in the database of its source.
@@ -51,7 +51,9 @@ def reading_table(
             if not table and (table := find_rollup(connection, name)) and not or_rollup:
                 raise GleaneryError(f'"{name}" is a rollup. Name its source, {name.rpartition("_")[0]}.')
             if table:
-                yield Reading(table, AuditLog(connection, name), address, file, load_spans(connection, name))
+                yield OpenTable(
+                    table, AuditLog(connection, name), address, file, load_spans(connection, name)
+                )
                 return
             harvested = harvested_sources(connection)
     if name in files or name in harvested:

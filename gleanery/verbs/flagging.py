@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from gleanery.verbs.options import Database
+from gleanery.verbs.options import Database, End, Start
 from pipelines.errors import GleaneryError
 
 verbs = typer.Typer()
@@ -25,10 +25,8 @@ def flag(
         list[str] | None,
         Option("--column", metavar="COLUMN", help="Only this value. Repeatable. By default, all."),
     ] = None,
-    start: Annotated[
-        str | None, Option("--from", metavar="TIME", help="From this time on. UTC unless it has an offset.")
-    ] = None,
-    end: Annotated[str | None, Option("--to", metavar="TIME", help="Up to, but without, this time.")] = None,
+    start: Start = None,
+    end: End = None,
     reason: Annotated[
         str | None, Option("--reason", metavar="TEXT", help="Why these readings are not to be trusted.")
     ] = None,

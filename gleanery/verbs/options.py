@@ -22,3 +22,7 @@ Devices = Annotated[
 Where = Annotated[
     list[str] | None, typer.Option("--where", metavar="COLUMN=VALUE", help="Only these rows. Repeatable.")
 ]
+Start = Annotated[
+    str | None, typer.Option("--from", metavar="TIME", help="From this time on. UTC unless it has an offset.")
+]
+End = Annotated[str | None, typer.Option("--to", metavar="TIME", help="Up to, but without, this time.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gleanery.verbs.options import Database, Devices, Names, Where
+from gleanery.verbs.options import Database, Devices, End, Names, Start, Where
 from pipelines.errors import GleaneryError
 
 verbs = typer.Typer()
@@ -56,10 +56,8 @@ def export(
     ],
     device: Devices = None,
     where: Where = None,
-    start: Annotated[
-        str | None, Option("--from", metavar="TIME", help="From this time on. UTC unless it has an offset.")
-    ] = None,
-    end: Annotated[str | None, Option("--to", metavar="TIME", help="Up to, but without, this time.")] = None,
+    start: Start = None,
+    end: End = None,
     format: Annotated[
         str | None,
         Option("--format", metavar="FORMAT", help="csv, parquet, jsonl or xlsx, whatever the name."),

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from gleanery.verbs.options import Database, Names
+from gleanery.verbs.options import Database, End, Names, Start
 
 verbs = typer.Typer()
 
@@ -23,10 +23,8 @@ def report(
     where: Annotated[
         list[str] | None, Option("--where", metavar="COLUMN=VALUE", help="Chart only these rows. Repeatable.")
     ] = None,
-    start: Annotated[
-        str | None, Option("--from", metavar="TIME", help="From this time on. UTC unless it has an offset.")
-    ] = None,
-    end: Annotated[str | None, Option("--to", metavar="TIME", help="Up to, but without, this time.")] = None,
+    start: Start = None,
+    end: End = None,
     db: Database = None,
 ) -> None:
     """Write one HTML page with each source's health, counts and charts."""

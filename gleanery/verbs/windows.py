@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from gleanery.verbs.options import Database, Devices, Where
+from gleanery.verbs.options import Database, Devices, End, Start, Where
 
 verbs = typer.Typer()
 
@@ -13,10 +13,8 @@ verbs = typer.Typer()
 @verbs.command()
 def window(
     name: str,
-    start: Annotated[
-        str | None, Option("--from", metavar="TIME", help="From this time on. UTC unless it has an offset.")
-    ] = None,
-    end: Annotated[str | None, Option("--to", metavar="TIME", help="Up to, but without, this time.")] = None,
+    start: Start = None,
+    end: End = None,
     last: Annotated[
         str | None, Option("--last", metavar="DURATION", help="So long before now, or before --to.")
     ] = None,

@@ -10,7 +10,9 @@ from cleaning.columns import TIME
 from pipelines.health.model import Gap, SeriesHealth
 from pipelines.health.rhythm import rhythms
 from pipelines.health.schedule import drought
+from pipelines.source.broker import ARRIVED
 from pipelines.source.model import Source
+from pipelines.source.templates import params_in
 from pipelines.source.typed_words import cell_of
 from pipelines.store.rows.stored_table import Choice, StoredTable
 
@@ -19,6 +21,7 @@ _READINGS = 300_000
 _LEAST_READINGS = 50
 # A clock that is ahead by less than this does not date a reading in the future.
 _CLOCK_ERROR = timedelta(minutes=5)
+_BURST = timedelta(milliseconds=1)
 
 
 def judge_series(
@@ -34,7 +37,8 @@ def judge_series(
     each = each.with_row_index("_series")
     # Nothing that was fetched can be newer than the run that fetched it.
     horizon = harvested + _CLOCK_ERROR
-    found = rhythms(_latest_readings(table, each, horizon))
+    readings = _latest_readings(table, each, horizon)
+    found = rhythms(_one_of_each_burst(readings) if _goes_by_arrival(source, table.time) else readings)
     by_number = {rhythm["series"]: rhythm for rhythm in found.iter_rows(named=True)}
     max_age = source.expect.max_age if source else None
     reference = now if max_age else _reference(found, runs)
@@ -84,6 +88,17 @@ def _latest_readings(table: StoredTable, each: pl.DataFrame, horizon: datetime) 
     return pl.DataFrame(
         {"series": numbers.explode("_series")["_series"], "time": pl.concat(frames).to_series()}
     )
+
+
+def _goes_by_arrival(source: Source | None, time: str) -> bool:
+    column = source.columns.get(time) if source and source.is_pushed else None
+    return column is not None and ARRIVED in params_in(column.value)
+
+
+def _one_of_each_burst(readings: pl.DataFrame) -> pl.DataFrame:
+    """Messages that arrive together are kept apart by microseconds that are made up."""
+    pause = (pl.col("time").shift(-1) - pl.col("time")).over("series")
+    return readings.sort("series", "time").filter(pause.is_null() | (pause >= _BURST))
 
 
 def _reference(found: pl.DataFrame, runs: Sequence[tuple[datetime, bool]]) -> datetime | None:

@@ -11,7 +11,7 @@ from pipelines.errors import GleaneryError, SourceError, suggest
 if TYPE_CHECKING:
     from pipelines.source.load import SourceFile
 
-_DERIVED_TABLE = re.compile(r"(.+)_(?:good|\d+[smhdw])")
+_DERIVED_TABLE = re.compile(r"(.+)_(?:good|\d+(?:[smhdwy]|mo))")
 
 
 @dataclass(frozen=True)

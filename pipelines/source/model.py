@@ -1,9 +1,10 @@
 """A whole source file."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, PositiveInt, PrivateAttr, model_validator
 
@@ -45,6 +46,16 @@ Method = Literal["GET", "POST"]
 _FORMATS = {"tsv": "csv", "ndjson": "jsonl", "jsonlines": "jsonl"}
 _FORMATS |= {"influxline": "influx", "lineprotocol": "influx", "influxcsv": "influx_csv"}
 
+_HOMES = {
+    "It goes in a column: `columns: {{NAME: {{{}: ...}}}}`.": ("quality", "fix", "range", "unit", "zone"),
+    "For a listener, write `broker: {{{}: NAME}}`.": ("group", "client_id"),
+    "Write `dedup: {{{}: ...}}`.": ("within", "max_variance", "match"),
+    "Write `since: {{{}: ...}}`.": ("first", "lookback"),
+    "Write `expect: {{{}: ...}}`.": ("max_age", "max_rejected"),
+    "Write `csv: {{{}: ...}}`.": ("sep", "skip"),
+    "Write `settings: {{{}: ...}}`.": ("delay", "concurrency", "proxy", "robots", "ca_file"),
+}
+
 
 def named_columns(value: Any) -> Any:
     if isinstance(value, list) and all(isinstance(name, str) for name in value):
@@ -68,6 +79,10 @@ def _render(value: Any) -> Any:
 
 
 class Source(Section):
+    MISPLACED: ClassVar[Mapping[str, str]] = {
+        key: hint.format(key) for hint, keys in _HOMES.items() for key in keys
+    }
+
     # It is laid under the file before that is read as a Source.
     preset: None = None
     # With `query` in it.

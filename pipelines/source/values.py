@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Annotated, Any, Final
+from typing import Annotated, Any, ClassVar, Final
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
@@ -43,6 +43,8 @@ def wrong(message: str, *place: str | int) -> PydanticCustomError:
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, ignored_types=(cached_property,), defer_build=True)
+    # For keys that belong further in, where to put them.
+    MISPLACED: ClassVar[Mapping[str, str]] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -54,10 +56,11 @@ class Section(BaseModel):
             return data
         for key in data:
             if key not in keys:
-                meant = _KEY_LOOKALIKES[key] if _KEY_LOOKALIKES.get(key) in keys else key
+                alike = _KEY_LOOKALIKES.get(key, key)
+                meant = alike if alike in keys else key
                 hint = suggest(meant, [k for k in keys if k != SHORT])
-                if key in ("group", "client_id") and "broker" in keys:
-                    hint = f"For a listener, write `broker: {{{key}: NAME}}`."
+                if alike in cls.MISPLACED:
+                    hint = cls.MISPLACED[alike]
                 elif data[key] is None and ":" in key:
                     hint = "Put a space after the colon."
                 elif data[key] is None and len(data) > 1:

@@ -1,7 +1,7 @@
 import pytest
 
 from pipelines.errors import StoreError
-from pipelines.store.queries import query
+from pipelines.store.read_only import query
 
 
 def test_a_query_reads_and_cannot_write(harvest):

@@ -41,6 +41,8 @@ def mistake(harvest, keys):
         (f"params: {{site: [1]}}\n{V}", "2: params.site", "never used"),
         (f"next: {{from: a}}\n{V}", "2: next.from", "`param`"),
         (f"max_pages: many\n{V}", "2: max_pages", "whole number"),
+        (f"quality: spike\n{V}", "2: quality", "`columns: {NAME: {quality: ...}}`"),
+        (f"timezone: UTC\n{V}", "2: timezone", "`columns: {NAME: {zone: ...}}`"),
         (f"files: a.csv\n{V}", "2: files", "not both"),
         (f"settings: {{dealy: 1}}\n{V}", "2: settings.dealy", '"delay"'),
         (f"{V}\ndedup: {{within: 2}}", "3: dedup.within", "2s"),
@@ -119,7 +121,13 @@ def test_a_file_that_is_no_source(harvest, text, hint):
 
 @pytest.mark.parametrize(
     ("name", "hint"),
-    [("gleanery_x", "reserved"), ("t_good", "derived"), ("t_1h", "derived"), ("a b", "letters")],
+    [
+        ("gleanery_x", "reserved"),
+        ("t_good", "derived"),
+        ("t_1h", "derived"),
+        ("t_1mo", "derived"),
+        ("a b", "letters"),
+    ],
 )
 def test_a_name_that_cannot_be_a_tables(harvest, name, hint):
     load(harvest, V)

@@ -1,4 +1,4 @@
-"""Finds the sources as `status` does, and holds each database still while the report reads it."""
+"""The sources that `status` and `report` are about, each with its source file and its database."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -18,10 +18,9 @@ from pipelines.store.overview.snapshot import Snapshot
 
 @dataclass
 class Subject:
-    """A source of the report."""
-
     name: str
     file: SourceFile | None
+    # A source file with a mistake stops every run before it is recorded, so it is a failure too.
     mistakes: list[str]
     address: Address
     # It was harvested, has no source file here, and was not asked for by name.
@@ -30,21 +29,22 @@ class Subject:
 
     @property
     def place(self) -> str:
-        """The page is passed around, so it does not say where a file lies."""
+        """For a report, which is passed around, and so does not say where a file lies."""
         return self.address.name if isinstance(self.address, Path) else str(self.address)
 
-    def judge(self) -> SourceHealth:
+    def judge(self, place: str) -> SourceHealth:
+        """`place` is what to call its database."""
         health = judge_source(self.database, self.name, self.file.source if self.file else None)
         if self.mistakes:
             health.status, health.problems = "failing", [*self.mistakes, *health.problems]
         elif self.is_orphan:
             health.status = "no_file"
         elif health.status == "never_ran":
-            health.problems.append(f"{self.place} has no run of it.")
+            health.problems.append(f"{place} has no run of it.")
         return health
 
 
-def find_subjects(names: Sequence[str], db: str | None, home: Path | None) -> list[Subject]:
+def find_subjects(names: Sequence[str], db: str | None, home: Path | None = None) -> list[Subject]:
     folder = Folder(home) if home else folder_unless_given(db)
     files, common = folder.names() if folder else [], database_for(folder, None, db)
     harvested, orphans = [], set[str]()
@@ -69,14 +69,15 @@ def find_subjects(names: Sequence[str], db: str | None, home: Path | None) -> li
 
 
 @contextmanager
-def frozen(subjects: Sequence[Subject]) -> Iterator[None]:
-    """Give each its database, with one snapshot for all that share it."""
+def opened(subjects: Sequence[Subject], *, frozen: bool) -> Iterator[None]:
+    """Give each its database. If `frozen`, all that share one see it at the same moment."""
     with ExitStack() as stack:
         for address in dict.fromkeys(subject.address for subject in subjects):
             if database := Snapshot.existing(address):
                 sharing = [subject for subject in subjects if subject.address == address]
                 stack.enter_context(closing(database))
-                stack.enter_context(database.frozen([subject.name for subject in sharing]))
+                if frozen:
+                    stack.enter_context(database.frozen([subject.name for subject in sharing]))
                 for subject in sharing:
                     subject.database = database
         yield
