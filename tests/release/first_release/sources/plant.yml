@@ -1,0 +1,4 @@
+url: ${SITE}/plant
+columns: {time: {type: time}, status: {}}
+key: [time]
+balance: {by: status, param: status, min_rows: 6}

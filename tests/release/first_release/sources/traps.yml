@@ -1,0 +1,4 @@
+url: ${SITE}/traps
+columns: {id: {type: int}, photo: {type: file}}
+key: [id]
+dedup: {match: [photo]}
