@@ -12,6 +12,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from cleaning.columns import Flag
 from crawler.closing import is_closing, keep_closing
+from crawler.cluster import MEMBERSHIP
 from crawler.defaults import DEFAULTS, MIDDLEWARES, NO_HANDLERS, SOURCE_DEFAULTS
 from crawler.downloads.certificates import authorities_of
 from crawler.downloads.cookies import use_bundled_suffix_list
@@ -63,6 +64,8 @@ class SourceSpider(Spider):
         source = cls.source_file.source
         settings.setdict(OWN_DEFAULTS | DEFAULTS | SOURCE_DEFAULTS, "addon")
         settings.setdict(scrapy_settings(source.settings), "spider")
+        if MEMBERSHIP in settings:
+            settings.set("DOWNLOADER", "crawler.cluster.turns.SharedDownloader", "cmdline")
         handler = (
             "crawler.browser.rendering.BrowserHandler"
             if source.uses_browser
@@ -148,7 +151,12 @@ class SourceSpider(Spider):
         store = run.store
         self._memory.store = None if self._orders.wants_all else store
         owed = store.files_owed() if self._files else []
-        itinerary = Itinerary(self._origins, self._orders, store.positions, store.standing, store.run)
+        origins = self._origins
+        if MEMBERSHIP in self.settings and not self._orders.wants_all:
+            from crawler.cluster.origins import spread
+
+            origins = await spread(self.crawler, self.source_file.source, origins)
+        itinerary = Itinerary(origins, self._orders, store.positions, store.standing, store.run)
         retried = (files.retried(owed) for files in self._files)
         ordinary = self._search.entries(run, self._orders) if self._search else itinerary.entries()
         for stream in (ordinary, *retried, self._top_ups(run)):

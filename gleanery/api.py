@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gleanery.crawls.child import crawl_in_child
+from gleanery.crawls.child import crawl_in_child, spiders_in
+from gleanery.crawls.runs import RunOptions, outcomes
 from gleanery.shared_names import share
 from pipelines.errors import GleaneryError, SourceError
 from pipelines.source.folder import Folder
@@ -29,17 +30,30 @@ def run(
     start: str | date | None = None,
     end: str | date | None = None,
     skip_failed: bool = False,
+    cluster: str | None = None,
+    workers: int | None = None,
 ) -> "RunReport":
     """Harvest one source. A run that started is reported, not raised: look at `.complete`."""
-    harvest = Folder.around(Path(folder))
-    settings = ({"GLEANERY_DB": address_of(db)} if db else {}) | (
-        {"GLEANERY_SKIP_FAILED": "1"} if skip_failed else {}
+    options = run_options(db, params, start, end, skip_failed, cluster, workers)
+    (outcome,) = outcomes(Folder.around(Path(folder)), [name], options)
+    if isinstance(outcome, GleaneryError):
+        raise outcome
+    return outcome
+
+
+def run_options(
+    db: Place | None,
+    params: Params,
+    start: str | date | None,
+    end: str | date | None,
+    skip_failed: bool,
+    cluster: str | None,
+    workers: int | None,
+) -> RunOptions:
+    span = {name: time for name, time in (("start", start), ("end", end)) if time is not None}
+    return RunOptions(
+        address_of(db) if db else None, _texts(params), _texts(span), skip_failed, cluster, workers
     )
-    ends = {end_name: time for end_name, time in (("start", start), ("end", end)) if time is not None}
-    if ends and not any(part.since for part in harvest.load(name).source.each_part):
-        raise GleaneryError(f"{name}: a backfill needs `since`, which says how to ask for a span of time.")
-    report: RunReport = crawl_in_child(harvest.path, name, _texts({**(params or {}), **ends}), settings)
-    return report
 
 
 def preview(name: str, *, folder: Place = ".", params: Params = None) -> "Preview":
@@ -74,12 +88,12 @@ def check(*names: str, folder: Place = ".") -> list[str]:
     return checked
 
 
-def check_files(harvest: Folder, names: list[str], *, with_rules: bool) -> None:
-    mistakes = []
+def check_files(harvest: Folder, names: list[str], *, with_rules: bool) -> list["SourceFile"]:
+    files, mistakes = [], []
     for name in names:
         try:
-            file = harvest.load(name)
-            if not file.source.has_origin and name not in _spiders_in(harvest):
+            files.append(file := harvest.load(name))
+            if not file.source.has_origin and name not in spiders_in(harvest.path):
                 file.require_origin()
             if with_rules and file.source.rules:
                 from gleanery.stored.which_database import database_for  # slow to import
@@ -89,11 +103,7 @@ def check_files(harvest: Folder, names: list[str], *, with_rules: bool) -> None:
             mistakes.append(str(error))
     if mistakes:
         raise SourceError("\n".join(mistakes))
-
-
-def _spiders_in(folder: Folder) -> list[str]:
-    names: list[str] = crawl_in_child(folder.path, None, {}, {})
-    return names
+    return files
 
 
 def address_of(db: Place) -> str:

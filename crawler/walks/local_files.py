@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
 from contextlib import aclosing
+from dataclasses import dataclass, replace
 from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crawler.passes.origin import Address, Entries
+from crawler.passes.origin import Address, Entries, Origin
 from crawler.walks.memory import Memory
 from pipelines.errors import PageError
 from pipelines.local_files.listing import files_matching
@@ -28,6 +29,14 @@ if TYPE_CHECKING:
 _SETTLED_SECONDS = 2
 
 
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    params: Mapping[str, str]
+    # The name is a pattern that matches nothing.
+    is_missing: bool = False
+
+
 class LocalFiles:
     width = 1
 
@@ -41,44 +50,49 @@ class LocalFiles:
         files: "FileColumns | None",
         max_bytes: int,
     ) -> None:
-        self.part, self._number, self._folder, self._secrets = part, number, folder, secrets
+        self.part, self.number, self.folder, self._secrets = part, number, folder, secrets
         self._reader, self._memory, self._files, self._max_bytes = Reader(part), memory, files, max_bytes
 
     def addresses(self) -> Iterator[Address]:
-        yield Address(digest(self._number, self.part.files), self, self._walk)
+        yield self.address(self, self.pages)
 
-    async def _walk(self, window: Window) -> Entries:
-        async with aclosing(self._pages()) as pages:
-            async for page in pages:
-                page.window = window
-                yield page
-        yield WindowEnd(window, self.part.files[0])
+    def address(self, origin: Origin, read: Callable[[Iterable[Listed]], AsyncGenerator[Page]]) -> Address:
+        async def walk(window: Window) -> Entries:
+            async with aclosing(read(self._listed())) as pages:
+                async for page in pages:
+                    page.window = window
+                    yield page
+            yield WindowEnd(window, self.part.files[0])
 
-    async def _pages(self) -> AsyncGenerator[Page]:
+        return Address(digest(self.number, self.part.files), origin, walk)
+
+    async def pages(self, listed: Iterable[Listed]) -> AsyncGenerator[Page]:
+        for file in listed:
+            if file.is_missing:
+                yield replace(self.page(file), problem=f"no file matches. Paths start at {self.folder}.")
+            else:
+                page = await asyncio.to_thread(self._read, file)
+                yield await self._files.of_local(page, self.folder / file.name) if self._files else page
+
+    def page(self, file: Listed) -> Page:
+        return Page(self._secrets.hide(storable(file.name)), file.params, kind="file", part=self.number)
+
+    def _listed(self) -> Iterator[Listed]:
         seen: set[tuple[str, ...]] = set()
         for template in self.part.files:
             for params in self.part.param_sets():
                 pattern = str(Path(expanduser(fill(template, params, self._secrets.values))))  # noqa: PTH111
-                names = files_matching(pattern, self._folder)
+                names = files_matching(pattern, self.folder)
                 if not names:
-                    yield self._nothing(pattern, params)
+                    yield Listed(pattern, params, is_missing=True)
                 for name in names:
                     if (identity := (name, *params.values())) not in seen:
                         seen.add(identity)
-                        page = await asyncio.to_thread(self._read, name, params)
-                        yield await self._files.of_local(page, self._folder / name) if self._files else page
+                        yield Listed(name, params)
 
-    def _nothing(self, pattern: str, params: Mapping[str, str]) -> Page:
-        page = self._page(pattern, params)
-        page.problem = f"no file matches. Paths start at {self._folder}."
-        return page
-
-    def _page(self, name: str, params: Mapping[str, str]) -> Page:
-        return Page(self._secrets.hide(storable(name)), params, kind="file", part=self._number)
-
-    def _read(self, name: str, params: Mapping[str, str]) -> Page:
-        page, path = self._page(name, params), self._folder / name
-        page.request = None if self._files else digest(self._number, page.url, params)
+    def _read(self, file: Listed) -> Page:
+        page, path = self.page(file), self.folder / file.name
+        page.request = None if self._files else digest(self.number, page.url, file.params)
         known = self._memory.recall(page.request)
         try:
             if not path.is_file():

@@ -9,6 +9,7 @@ from scrapy.http import Response
 from pipelines.errors import StoreError
 from pipelines.pages.known_pages import KnownPage
 from pipelines.source.secrets import Secrets
+from pipelines.store.bookkeeping.stored_pages import StoredPages
 from pipelines.store.source_store import SourceStore
 
 _CONDITIONS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
@@ -17,7 +18,7 @@ _LONGEST_VALIDATOR = 500
 
 class Memory:
     # None in a preview, and where every row must be read.
-    store: SourceStore | None = None
+    store: SourceStore | StoredPages | None = None
 
     def recall(self, request: str | None) -> KnownPage | None:
         known = self.store.known_pages.get(request) if self.store and request else None

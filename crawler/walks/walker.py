@@ -22,6 +22,7 @@ from pipelines.pages.page import Page
 from pipelines.position.marks import Window, WindowEnd
 from pipelines.position.model import Bookmark
 from pipelines.source.model import Source
+from pipelines.source.recipe import digest
 from pipelines.source.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -73,7 +74,13 @@ class Walker:
                             trail.mark_detail(page, fetched.links, at)
                             yield page
         except PageError as error:
-            yield Page(self._shown(start), start.params, part=self.number, problem=str(error))
+            yield self.failure(start, error)
+
+    def key_of(self, start: Start) -> str:
+        return digest(self.number, start.key)
+
+    def failure(self, start: Start, error: PageError) -> Page:
+        return Page(self._shown(start), start.params, part=self.number, problem=str(error))
 
     def _shown(self, start: Start) -> str:
         return self.secrets.hide_in_url(start.address)

@@ -51,7 +51,7 @@ class Web:
     def addresses(self) -> Iterator[Address]:
         walker = self.walker
         for start in starts_of(self.part, walker.secrets):
-            yield Address(digest(walker.number, start.key), self, partial(walker.walk, start))
+            yield Address(walker.key_of(start), self, partial(walker.walk, start))
 
     async def close(self) -> None:
         if renderer := self.walker.fetcher.renderer:

@@ -1,25 +1,30 @@
 """Runs a crawl in a process of its own, since Scrapy's reactor starts only once in each."""
 
-import json
-import math
 import pickle
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pipelines.errors import GleaneryError, StoreError
 
+_LOOK_SECONDS = 0.1
+
 
 def crawl_in_child(
-    folder: Path, name: str | None, params: Mapping[str, str], settings: Mapping[str, Any]
+    folder: Path,
+    name: str | None,
+    params: Mapping[str, str],
+    settings: Mapping[str, Any],
+    is_unwanted: Callable[[], bool] = lambda: False,
 ) -> Any:
     """Return the report or preview, or for no name the names of the hand-written spiders.
 
-    Ctrl-C lets the crawl end cleanly, and is then raised again.
+    Ctrl-C lets the crawl end cleanly, and is then raised again. `is_unwanted` ends it cleanly too.
     """
     with tempfile.TemporaryDirectory(prefix="gleanery-") as private:
         outcome_path = Path(private) / "outcome"
@@ -28,9 +33,9 @@ def crawl_in_child(
         # In a session of its own it gets each signal once, from here, and not again from the terminal.
         with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, start_new_session=True) as child:
             assert child.stdin
-            child.stdin.write(json.dumps(job).encode() + b"\n")
+            child.stdin.write(pickle.dumps(job))
             child.stdin.flush()
-            if _was_interrupted(child):
+            if _was_interrupted(child, is_unwanted):
                 raise Stopped(_read(outcome_path, name, child.returncode))
         outcome = _read(outcome_path, name, child.returncode)
     if isinstance(outcome, GleaneryError):
@@ -38,18 +43,27 @@ def crawl_in_child(
     return outcome
 
 
-def _was_interrupted(child: "subprocess.Popen[bytes]") -> bool:
+def spiders_in(folder: Path) -> list[str]:
+    """Return the names of its hand-written spiders."""
+    names: list[str] = crawl_in_child(folder, None, {}, {})
+    return names
+
+
+def _was_interrupted(child: "subprocess.Popen[bytes]", is_unwanted: Callable[[], bool]) -> bool:
     """Wait for its end, and pass each Ctrl-C on to it."""
-    is_interrupted = False
+    is_interrupted = is_told = False
     while True:
         try:
-            if is_interrupted:
-                child.terminate()
             # With a limit it polls. A blocking wait would sleep through Ctrl-C once polars is imported.
-            child.wait(math.inf)
-            return is_interrupted
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_LOOK_SECONDS)
+                return is_interrupted
+            if not is_told and is_unwanted():
+                is_told = True
+                child.terminate()
         except KeyboardInterrupt:
             is_interrupted = True
+            child.terminate()
 
 
 class Stopped(KeyboardInterrupt):

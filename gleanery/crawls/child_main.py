@@ -1,6 +1,5 @@
 """What runs in the child process. It imports `pipelines` late, since a project may have that name too."""
 
-import json
 import os
 import pickle
 import sys
@@ -17,7 +16,7 @@ def _die_with_parent() -> None:
 
 def _main() -> None:
     stop = StopSignals()
-    job = json.loads(sys.stdin.buffer.readline())
+    job = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
     from scrapy.crawler import AsyncCrawlerProcess

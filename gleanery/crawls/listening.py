@@ -8,9 +8,10 @@ from contextlib import closing, suppress
 
 from gleanery.api import address_of
 from gleanery.crawls.child import Stopped, crawl_in_child
-from gleanery.crawls.telling import printable, say, tell
+from gleanery.crawls.telling import tell
 from gleanery.shared_names import share
 from gleanery.stored.which_database import database_for
+from gleanery.terminal.lines import printable, say
 from pipelines.errors import GleaneryError, StoreError
 from pipelines.source.folder import Folder
 from pipelines.source.values import duration
@@ -70,7 +71,7 @@ def _seconds(every: str) -> float:
 
 def _poll(folder: Folder, name: str, seconds: float, db: str | None) -> None:
     """Only a first run that is refused ends it. A later one is told of, and the next may do better."""
-    settings = {"GLEANERY_POLL": "1"} | ({"GLEANERY_DB": address_of(db)} if db else {})
+    settings = {"GLEANERY_SEATING": {"is_poll": True}} | ({"GLEANERY_DB": address_of(db)} if db else {})
     is_first = True
     while True:
         due = time.monotonic() + seconds

@@ -52,6 +52,12 @@ def start_local(workers: int) -> Iterator[Cluster]:
             yield Cluster(client, is_local=True)
 
 
+def quieten_dask() -> None:
+    """Each failure that matters is told in a sentence, where Dask would log a traceback."""
+    for logger in map(logging.getLogger, ("distributed", "distributed.client", "tornado.application")):
+        logger.handlers, logger.propagate = [logging.NullHandler()], False
+
+
 def _check_form(address: str) -> None:
     try:
         parts = urlsplit(address if "://" in address else f"tcp://{address}")
@@ -64,9 +70,7 @@ def _check_form(address: str) -> None:
 
 @contextmanager
 def _client(address: str, security: Security | None) -> Iterator[Client]:
-    # Each failure that matters is told in a sentence, where Dask would log a traceback.
-    logger = logging.getLogger("distributed")
-    logger.handlers, logger.propagate = [logging.NullHandler()], False
+    quieten_dask()
     try:
         with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
             client = Client(address, timeout=CONNECT_SECONDS, security=security, set_as_default=False)

@@ -13,6 +13,9 @@ from distributed import LocalCluster, Status
 _SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    # What a killed crawl held of a host is free again after this.
+    "distributed.scheduler.locks.lease-timeout": "10s",
+    "distributed.scheduler.locks.lease-validation-interval": "1s",
     "distributed.worker.profile.enabled": False,
     # Handing each freed block back to the system slows polars down.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,

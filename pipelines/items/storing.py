@@ -49,7 +49,8 @@ class StoringPipeline:
         self.crawler = crawler
         if crawler.settings.getdict("FEEDS"):
             check_feeds(crawler)
-        seating = Seating(is_poll=True) if crawler.settings.getbool("GLEANERY_POLL") else None
+        ways = crawler.settings.getdict("GLEANERY_SEATING")
+        seating = Seating(**ways) if ways else None
         self.run = Run(database_of(crawler.settings), name, file, keep_keys=keep_keys, seating=seating)
         self._room = asyncio.Event()
         self._shows_progress = sys.stderr.isatty()

@@ -36,6 +36,14 @@ class Server:
     def __str__(self) -> str:
         return self.label
 
+    def text(self, *, with_password: bool) -> str:
+        """Return it as `--db` takes it."""
+        url = self.url
+        if not with_password:
+            query = {key: value for key, value in url.query.items() if "pass" not in key.lower()}
+            url = URL.create(url.drivername, url.username, None, url.host, url.port, url.database, query)
+        return url.render_as_string(hide_password=False)
+
 
 Address = Path | Server
 

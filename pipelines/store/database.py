@@ -14,7 +14,7 @@ from pipelines.store import migrating
 from pipelines.store.address import Address
 from pipelines.store.drivers import driver_for
 from pipelines.store.patience import LAST_SECONDS, Patience
-from pipelines.store.seats import SEATS, listeners_locks, polling_lock, seat_lock, turn_lock
+from pipelines.store.seats import SEATS, coordinator_lock, listeners_locks, polling_lock, seat_lock, turn_lock
 
 
 class Deadlock(StoreError):
@@ -81,10 +81,22 @@ class Database:
 
     def hold(self, source: str, *, between_polls: bool = False) -> None:
         """Take a source for this process alone. It is let go of when the process dies."""
-        others = listeners_locks(source) + ([] if between_polls else [polling_lock(source)])
+        polling = [] if between_polls else [polling_lock(source)]
+        self._take(source, source, [coordinator_lock(source), *listeners_locks(source), *polling])
+
+    def hold_as_coordinator(self, source: str) -> None:
+        """Keep everyone off it but a worker, also between the death of one and the start of the next."""
+        self._take(source, coordinator_lock(source), [source, *listeners_locks(source), polling_lock(source)])
+
+    def hold_under_coordinator(self, source: str) -> None:
+        """A worker takes the source itself too, since it may outlive its coordinator or be taken for dead."""
+        self._take(source, source, [])
         with self._locking() as connection:
-            if not self._driver.hold(connection, source) or self._any_held(connection, others):
-                raise _busy(source)
+            if not self._driver.is_held(connection, coordinator_lock(source)):
+                raise GleaneryError(
+                    f"{source}: to the worker, {self.label} is not the coordinator's database. "
+                    "Give its host a name that is the same on every machine."
+                )
 
     def take_seat(self, source: str, seats: Sequence[int], *, is_shared: bool) -> int:
         """Take the first of these that is free, and from then on write in turn with the other listeners."""
@@ -97,7 +109,7 @@ class Database:
         self._turn = turn_lock(source)
         # `hold` takes its lock and then looks at the seats, so one of the two sees the other.
         with self._in_turn(), self._locking() as connection:
-            if is_shared and self._driver.is_held(connection, source):
+            if is_shared and self._any_held(connection, [source, coordinator_lock(source)]):
                 raise _busy(source)
         return seat
 
@@ -147,6 +159,11 @@ class Database:
         connection = self._driver.connect(only_reads=only_reads)
         connection.info["folder"] = self._driver.folder
         return connection
+
+    def _take(self, source: str, lock: str, unless_held: list[str]) -> None:
+        with self._locking() as connection:
+            if not self._driver.hold(connection, lock) or self._any_held(connection, unless_held):
+                raise _busy(source)
 
     def _any_held(self, connection: Connection, locks: list[str]) -> bool:
         return any(self._driver.is_held(connection, lock) for lock in locks)

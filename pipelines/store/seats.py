@@ -1,4 +1,4 @@
-"""The locks of a source's listeners. Each holds a seat, and they write in turn."""
+"""The locks of those who share a source. Listeners each hold a seat, and write in turn."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,8 @@ class Seating:
     seat: int | None = None
     # It is one run of a listener that polls, and needs no seat.
     is_poll: bool = False
+    # It is a worker's run, under its coordinator's lock, and needs none either.
+    is_coordinated: bool = False
 
 
 def seat_lock(source: str, seat: int) -> str:
@@ -25,6 +27,10 @@ def turn_lock(source: str) -> str:
 
 def polling_lock(source: str) -> str:
     return f"{source}.polling"
+
+
+def coordinator_lock(source: str) -> str:
+    return f"{source}.cluster"
 
 
 def listeners_locks(source: str) -> list[str]:

@@ -88,6 +88,9 @@ class SourceStore:
         self.run = self._ledger.run
 
     def _hold(self, seating: Seating | None) -> Seat | None:
+        if seating and seating.is_coordinated:
+            self._database.hold_under_coordinator(self.name)
+            return None
         if not seating or seating.is_poll:
             self._database.hold(self.name, between_polls=bool(seating))
             return None

@@ -10,6 +10,13 @@ from contextlib import suppress
 
 from distributed import Client
 
+from kit import processes
+
+_QUICK = {
+    "DASK_DISTRIBUTED__SCHEDULER__LOCKS__LEASE_VALIDATION_INTERVAL": "0.5s",
+    "DASK_DISTRIBUTED__SCHEDULER__LOCKS__LEASE_TIMEOUT": "5s",
+}
+
 
 class DaskCluster:
     def __init__(self, folder):
@@ -56,11 +63,15 @@ class DaskCluster:
             process.wait()
 
     def _start(self, command, env):
+        env = {**processes.inherited(), "DASK_TEMPORARY_DIRECTORY": str(self._folder), **_QUICK, **env}
+        # A fork would count the libraries of its parent against its limit.
+        is_limited = any("--memory-limit" in str(word) for word in command)
+        starter = subprocess.Popen if is_limited else processes.starter_for(env)
         with (self._folder / "dask.log").open("a") as log:
-            return subprocess.Popen(
-                [sys.executable, "-m", "dask", *command, "--host=127.0.0.1"],
+            return starter(
+                [sys.executable, "-P", "-m", "dask", *command, "--host=127.0.0.1"],
                 cwd=self._folder,
-                env={**os.environ, "DASK_TEMPORARY_DIRECTORY": str(self._folder), **env},
+                env=env,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,

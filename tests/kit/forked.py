@@ -40,8 +40,9 @@ class Forked(subprocess.Popen):
         self._reports.connect(self.server)
         streams = [number if end == -1 else end for number, end in enumerate(ends)]
         socket.send_fds(self._reports, [json.dumps(job).encode()], streams)
-        for end in set(ends) - {-1}:
-            os.close(end)
+        for end, ours in zip(ends, ("p2cwrite", "c2pread", "errread"), strict=True):
+            if given[ours] != -1:
+                os.close(end)
         self._closed_child_pipe_fds = True
         self.pid = int(self._reports.recv(32))
 

@@ -30,11 +30,16 @@ def start(program, arguments, folder, environment):
     """The process leads a group of its own, as under a shell or cron."""
     command = [Path(sys.executable).with_name(program), *map(str, arguments)]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": True}
-    if program not in _FORKED_PROGRAMS or _needs_fresh_start(environment):
-        return subprocess.Popen(command, cwd=folder, env=environment, text=True, **options)
+    starter = starter_for(environment) if program in _FORKED_PROGRAMS else subprocess.Popen
+    return starter(command, cwd=folder, env=environment, text=True, **options)
+
+
+def starter_for(environment):
+    if _needs_fresh_start(environment):
+        return subprocess.Popen
     with _starting:
         Forked.server = _fork_server()
-    return Forked(command, cwd=folder, env=environment, text=True, **options)
+    return Forked
 
 
 def inherited():

@@ -22,8 +22,8 @@ LIBRARIES = """
 """.split()  # noqa: SIM905
 IF_INSTALLED = ["alembic.command", "psycopg", "pymysql"]
 SCRAPY_COMPONENTS = ["DOWNLOADER_MIDDLEWARES_BASE", "SPIDER_MIDDLEWARES_BASE", "EXTENSIONS_BASE"]
-# These act when they are imported, or are not modules to import at all.
-NOT_AHEAD = ("__main__", "gleanery.settings", "gleanery.crawls.child_main", ".migrations.")
+# These act when they are imported, as Dask does, or are not modules to import at all.
+NOT_AHEAD = ("__main__", "gleanery.settings", "gleanery.crawls.child_main", ".migrations.", ".cluster.")
 
 
 def warm_up():

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import is_dataclass, replace
 from datetime import timedelta
 from importlib.metadata import version
 
@@ -12,8 +12,8 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
 from pipelines.batches.batch import Batch
+from pipelines.clock import utc_now
 from pipelines.pages.known_pages import Extent, KnownPage, touched_by
-from pipelines.pages.page import utc_now
 from pipelines.source.model import Source
 from pipelines.source.recipe import digest, page_recipe
 from pipelines.store import bulk
@@ -34,9 +34,7 @@ class KnownPages:
         self._recipe = digest(source and page_recipe(source), version("gleanery"), pl.__version__)
         ours = known_pages.c.source == name
         connection.execute(known_pages.delete().where(ours, known_pages.c.recipe != self._recipe))
-        rows = connection.execute(select(known_pages.c.request, known_pages.c.state).where(ours)).all()
-        states = {request: json.loads(state) for request, state in rows}
-        self._pages = TypeAdapter(dict[str, KnownPage]).validate_python(states) if states else {}
+        self._pages = load_known_pages(connection, name)
         has_since = source and all(part.since for part in source.each_part)
         oldest = utc_now() - (_KEPT_WITH_SINCE if has_since else _KEPT)
         idle: Learnt = {request: None for request, page in self._pages.items() if page.fetched < oldest}
@@ -113,13 +111,24 @@ class KnownPages:
                 connection, known_pages.name, pl.DataFrame({"request": gone}).with_columns(source=source)
             )
         if kept := [
-            (request, page.fetch, json.dumps(asdict(page), default=str))
+            (request, page.fetch, json.dumps(page, default=_plain))
             for request, page in learnt.items()
             if page
         ]:
             rows = pl.DataFrame(kept, ["request", "fetch_id", "state"], orient="row")
             signed = rows.with_columns(source=source, recipe=pl.lit(self._recipe))
             bulk.insert(connection, known_pages.name, signed, replace_by=["source", "request"])
+
+
+def load_known_pages(connection: Connection, source: str) -> dict[str, KnownPage]:
+    query = select(known_pages.c.request, known_pages.c.state).where(known_pages.c.source == source)
+    states = {request: json.loads(state) for request, state in connection.execute(query)}
+    return TypeAdapter(dict[str, KnownPage]).validate_python(states) if states else {}
+
+
+def _plain(value: object) -> object:
+    """`asdict` would copy each value deeply, at ten times the cost."""
+    return vars(value) if is_dataclass(value) else str(value)
 
 
 def forget_known_pages(connection: Connection, source: str) -> None:

@@ -1,0 +1,1 @@
+"""`run` on a cluster: the coordinator holds each source, and a worker leads its crawl."""
