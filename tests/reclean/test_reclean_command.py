@@ -3,10 +3,12 @@
 import json
 from io import BytesIO
 
+import pytest
 from kit.recleaning import SOURCE, everything, readings, reclean, run, story, table, tally
 from kit.site import Reply
 from PIL import Image
 
+from pipelines.errors import GleaneryError
 from pipelines.runs.run import Run
 from pipelines.source.folder import Folder
 
@@ -99,6 +101,21 @@ def test_linked_files_are_not_fetched_and_new_ones_are_owed(any_harvest, site):
     harvest.crawl("s")
     assert [row[-1] for row in table(harvest)] == [None, "photo:no_file", "photo:bad_link"]
     assert reclean(harvest).run is None
+
+
+def test_links_on_a_site_whose_address_is_a_secret(harvest, site, monkeypatch):
+    site["/traps"], site["/a.txt"] = [{"href": "/trap/1", "place": "roof"}], "dry"
+    site["/trap/1"] = [{"id": 1, "notes": "/a.txt"}]
+    source = f"url: ${{SITE}}/traps\nfollow: {{link: href}}\nkey: id\n{QUICK}"
+    source += "columns:\n  id: {}\n  notes: {type: file}\n"
+    harvest.source("s", source)
+    harvest.crawl("s", env={"SITE": site.url})
+    with pytest.raises(GleaneryError, match="SITE is not set"):
+        reclean(harvest)
+    monkeypatch.setenv("SITE", site.url)
+    harvest.source("s", source + "  place: {from: ../place}")
+    assert reclean(harvest).columns == {"place": 1}
+    assert table(harvest) == [("1", "${SITE}/a.txt", "roof", None)]
 
 
 def test_local_files_that_are_gone(harvest):
