@@ -8,7 +8,7 @@ from pathlib import Path
 from gleanery.adding.samples import Origin, fetched, files_at
 from gleanery.crawls.preview_text import print_preview
 from gleanery.terminal.lines import printable
-from pipelines.drafting.cells import read, source_of
+from pipelines.drafting.cells import source_of
 from pipelines.drafting.draft import Draft
 from pipelines.drafting.fitting.fit import fitting_preset
 from pipelines.drafting.from_preset import from_preset
@@ -53,7 +53,7 @@ def answers_from(given: dict[str, str]) -> Answers:
 def write_draft(draft: Draft, page: Page, path: Path, folder: Folder) -> int:
     """Show what it makes of the page, and return the exit code."""
     text, name = as_yaml(draft), path.stem
-    preview = _preview(text, path, folder, page)
+    preview = _preview(draft, text, path, folder, page)
     path.parent.mkdir(exist_ok=True)
     write_whole({path: lambda file: file.write(text.encode())})
     code = print_preview(preview, _SHOWN_ROWS)
@@ -118,13 +118,13 @@ def _rendered(plain: Survey, keys: dict[str, object], folder: Folder) -> Survey 
     )
 
 
-def _preview(text: str, path: Path, folder: Folder, page: Page) -> Preview:
+def _preview(draft: Draft, text: str, path: Path, folder: Folder, page: Page) -> Preview:
     """It is made from the very text that is written, so it shows what a crawl will store."""
     with tempfile.TemporaryDirectory(prefix="gleanery-") as private:
         (trial := Path(private) / "sources" / path.name).parent.mkdir()
         trial.write_text(text, "utf-8")
         source = load_source(trial, folder.path).source.each_part[0]
-    return preview_of(read(source, page), source)
+    return preview_of(draft.read(source, page), source)
 
 
 def _ask(question: Question) -> str:

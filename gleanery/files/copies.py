@@ -13,7 +13,7 @@ from pipelines.wording import plural
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
-class Copies:
+class FileCopies:
     def __init__(self, source: str, target: str, groups: Sequence[str]) -> None:
         for flag, template in {"--copy": source, "--copy-to": target}.items():
             if not (names := _PLACEHOLDER.findall(template)):

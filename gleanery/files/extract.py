@@ -7,10 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
-from gleanery.files.copies import Copies
+from gleanery.files.copies import FileCopies
 from gleanery.files.inputs import Inputs
 from gleanery.files.output import Output
-from gleanery.files.patterns import Found, RecordPattern
+from gleanery.files.patterns import Piece, RecordPattern
 from gleanery.files.remarks import sentences
 from pipelines.errors import GleaneryError
 from pipelines.formats.base import excerpt
@@ -27,7 +27,7 @@ class Extraction:
     path: Path
     pattern: RecordPattern
     columns: Sequence[str]
-    copies: Copies | None
+    copies: FileCopies | None
     inputs: Inputs
     unmatched: int = 0
 
@@ -50,7 +50,7 @@ class Extraction:
             summary, is_short = f"{summary}; {self.copies}", is_short or self.copies.failed > 0
         return self.inputs.finish(summary, has_findings=is_short, to_stderr=output.is_piped)
 
-    def _records(self, pieces: Iterator[Found]) -> Iterator[tuple[int, list[str | None]]]:
+    def _records(self, pieces: Iterator[Piece]) -> Iterator[tuple[int, list[str | None]]]:
         for piece in pieces:
             if isinstance(piece.what, str):
                 self.unmatched += 1

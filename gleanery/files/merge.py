@@ -97,7 +97,7 @@ class _Merger:
 
 
 def _renamed(batch: Batch, columns: dict[str, str], label: str) -> Batch:
-    cells = {columns[column.name]: column for column in batch.cells}
-    cells[_ORIGIN_MEANWHILE] = pl.Series([label]).new_from_index(0, len(batch.lines))
+    origin = pl.Series(_ORIGIN_MEANWHILE, [label], pl.String).new_from_index(0, len(batch.lines))
+    cells = origin.to_frame().hstack([one.alias(columns[one.name]) for one in batch.cells.get_columns()])
     literal = {columns[name]: mask for name, mask in batch.literal.items()}
-    return Batch(pl.DataFrame(cells), batch.lines, literal)
+    return Batch(cells, batch.lines, literal)

@@ -16,7 +16,7 @@ _CONTEXT = 1_000
 _WORD = regex.compile(r"[\p{L}\p{N}]")
 
 
-class Found(NamedTuple):
+class Piece(NamedTuple):
     line: int
     # The groups of a match by name, or the text of a line that no match took.
     what: dict[str, str | None] | str
@@ -46,7 +46,7 @@ class RecordPattern:
                 raise GleaneryError(f'--columns names "{name}" twice.')
         return columns or self.names
 
-    def search(self, file: TextIO) -> Iterator[Found]:
+    def search(self, file: TextIO) -> Iterator[Piece]:
         text, at, line, is_last = "", 0, 1, False
         while not is_last:
             piece = file.read(_PIECE)
@@ -59,7 +59,7 @@ class RecordPattern:
                 line += text.count("\n", at, match.start())
                 if len(match[0]) >= LONGEST_RECORD:
                     raise BadFile(f"a match is longer than {LONGEST_RECORD:,} characters.", line)
-                yield Found(line, {name: match[group] for name, group in self._groups.items()})
+                yield Piece(line, {name: match[group] for name, group in self._groups.items()})
                 at, line = match.end(), line + match[0].count("\n")
             end = max(at, settled if is_last else text.rfind("\n", 0, settled) + 1 or settled)
             yield from _unmatched(text[at:end], line)
@@ -75,9 +75,9 @@ class RecordPattern:
             ) from None
 
 
-def _unmatched(text: str, first_line: int) -> Iterator[Found]:
+def _unmatched(text: str, first_line: int) -> Iterator[Piece]:
     """Spaces and punctuation only set records apart."""
     if _WORD.search(text):
         for line, piece in enumerate(text.split("\n"), first_line):
             if _WORD.search(piece):
-                yield Found(line, piece)
+                yield Piece(line, piece)

@@ -113,7 +113,7 @@ def extract(
     writing: WriteOptions,
 ) -> None:
     """Turn the records in free text into rows."""
-    from gleanery.files.copies import Copies
+    from gleanery.files.copies import FileCopies
     from gleanery.files.extract import Extraction
     from gleanery.files.output import Output
     from gleanery.files.patterns import RecordPattern
@@ -124,7 +124,7 @@ def extract(
         )
     records = RecordPattern(pattern)
     chosen = records.columns(re.findall(r"[^,\s]+", columns))
-    copies = None if copy is None or copy_to is None else Copies(copy, copy_to, records.names)
+    copies = None if copy is None or copy_to is None else FileCopies(copy, copy_to, records.names)
     extraction = Extraction(file, records, chosen, copies, reading.inputs())
     raise typer.Exit(extraction.write(Output(writing.to(output), [file]), strict=strict))
 

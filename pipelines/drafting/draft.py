@@ -1,14 +1,18 @@
 """A source file in the making, and its columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pipelines.drafting.candidates.model import Field, Keys
-from pipelines.drafting.cells import Cells
-from pipelines.drafting.columns.names import Names
+from pipelines.drafting.cells import Cells, read
+from pipelines.drafting.columns.names import ColumnNames
 from pipelines.drafting.columns.times import Times, is_settled, time_keys
 from pipelines.drafting.columns.types import mixes_numbers_and_words, typed
 from pipelines.drafting.questions import Answers
+from pipelines.pages.page import Page
+from pipelines.source.model import Source
+
+_APART_FROM_READING = ("key", "next", "expect")
 
 
 @dataclass
@@ -20,12 +24,25 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     # By column, what the sample calls it.
     labels: dict[str, str] = field(default_factory=dict)
+    # The page that was read first, the keys that it was last read with, and the outcome.
+    _kept: tuple[Page, Keys, Page] | None = None
 
     @property
     def data(self) -> Keys:
         before = {name: value for name, value in self.keys.items() if name != "key"}
         columns = {"columns": self.columns} if self.columns else {}
         return before | columns | ({"key": self.keys["key"]} if "key" in self.keys else {})
+
+    def read(self, source: Source, page: Page) -> Page:
+        """Trying a key or adding paging changes no cell, so the first page is not parsed again for that."""
+        keys = {
+            name: getattr(source, name) for name in Source.model_fields if name not in _APART_FROM_READING
+        }
+        if self._kept and self._kept[0] is not page:
+            return read(source, page)
+        if not self._kept or self._kept[1] != keys:
+            self._kept = page, keys, read(source, page)
+        return replace(self._kept[2], notes=[*self._kept[2].notes])
 
     def add_time(self, name: str, times: Times, zone: str | None, answers: Answers) -> None:
         keys, notes = time_keys(times, zone, answers)
@@ -37,7 +54,7 @@ class Draft:
         fields: Sequence[Field],
         times: Sequence[Times],
         cells: Cells,
-        names: Names,
+        names: ColumnNames,
         zone: str | None,
         answers: Answers,
         given: Keys | None = None,

@@ -7,11 +7,11 @@ from pipelines.drafting import keys
 from pipelines.drafting.candidates.heading import fields_under
 from pipelines.drafting.candidates.in_json import leaves
 from pipelines.drafting.candidates.model import MAX_FIELDS, Field, Keys
-from pipelines.drafting.cells import cells_of, read, source_of
-from pipelines.drafting.columns.names import Names
+from pipelines.drafting.cells import cells_of, source_of
+from pipelines.drafting.columns.names import ColumnNames
 from pipelines.drafting.columns.times import time_keys, times_in, times_of
 from pipelines.drafting.draft import Draft
-from pipelines.drafting.fitting.fit import Fit
+from pipelines.drafting.fitting.fit import PresetFit
 from pipelines.drafting.from_scratch import cleaned
 from pipelines.drafting.questions import Answers
 from pipelines.errors import PageError
@@ -23,7 +23,7 @@ from pipelines.source.model import Source
 from pipelines.wording import plural
 
 
-def from_preset(origin: Keys, fit: Fit, pages: Sequence[Page], answers: Answers) -> Draft:
+def from_preset(origin: Keys, fit: PresetFit, pages: Sequence[Page], answers: Answers) -> Draft:
     preset = preset_named(fit.preset)
     own = {name: value for name, value in fit.keys.items() if name != "columns"}
     # The preset may have made the address into its `params`.
@@ -35,7 +35,7 @@ def from_preset(origin: Keys, fit: Fit, pages: Sequence[Page], answers: Answers)
     for _, name, key in (path.split(".") for path in preset.needs):
         draft.columns[name] = {key: None} | (draft.columns.get(name) or {})
     source = source_of(draft.data)
-    if (rows := (page := read(source, pages[0])).rows) is None:
+    if (rows := (page := draft.read(source, pages[0])).rows) is None:
         raise PageError(page.problem)
     for name, column in draft.columns.items():
         if column and None in (column.get("zone", ""), column.get("format", "")):
@@ -43,7 +43,7 @@ def from_preset(origin: Keys, fit: Fit, pages: Sequence[Page], answers: Answers)
     if fit.open_columns and preset.open:
         fields = _open_fields(rows, source, preset.open.column, fit.open_under)[:MAX_FIELDS]
         cells = cells_of(pages, draft.data, fields)
-        names = Names(source.columns)
+        names = ColumnNames(source.columns)
         given_keys = {"missing": [*preset.open.missing, *source.missing], "optional": preset.open.optional}
         draft.add_columns(fields, times_in(fields, cells), cells, names, None, answers, given=given_keys)
     answers.require_all()

@@ -6,8 +6,8 @@ import polars as pl
 
 from pipelines.drafting import keys, looks
 from pipelines.drafting.candidates.model import MAX_FIELDS, Candidate, Field, Keys
-from pipelines.drafting.cells import cells_of, read, source_of
-from pipelines.drafting.columns.names import Names
+from pipelines.drafting.cells import cells_of, source_of
+from pipelines.drafting.columns.names import ColumnNames
 from pipelines.drafting.columns.times import times_in
 from pipelines.drafting.columns.zones import zone_field, zone_in_preamble
 from pipelines.drafting.draft import Draft
@@ -43,7 +43,7 @@ def from_scratch(
         draft.notes.append("The rows have no time of their own, so each gets that of what encloses it.")
     in_axis = times[0].fields if times else ()
     fields = [field for field in candidate.fields if field not in in_axis and _is_wanted(field, candidate)]
-    draft.add_columns(fields, times[1:], cells, Names(draft.columns), zone, answers)
+    draft.add_columns(fields, times[1:], cells, ColumnNames(draft.columns), zone, answers)
     answers.require_all()
     if times:
         _add_key_of_readings(draft, pages)
@@ -69,7 +69,7 @@ def _is_wanted(field: Field, candidate: Candidate) -> bool:
 
 def cleaned(draft: Draft, pages: Sequence[Page]) -> pl.DataFrame:
     source = source_of(draft.data)
-    frames = [preview_of(read(source, page), source) for page in pages]
+    frames = [preview_of(draft.read(source, page), source) for page in pages]
     if frames[0].rows.is_empty():
         raise PageError(frames[0].problem or "none of its rows can be read.")
     return pl.concat([frame.rows.drop("_flags") for frame in frames if frame.rows.height])
@@ -99,7 +99,7 @@ def _add_key_of_readings(draft: Draft, pages: Sequence[Page]) -> None:
 
 def _with_file_name(draft: Draft, pages: Sequence[Page], key: list[str]) -> list[str] | None:
     """Where each device has a file of its own, only the file's name tells them apart."""
-    name = Names(draft.columns).take("file")
+    name = ColumnNames(draft.columns).take("file")
     trial = Draft(
         draft.keys | {"capture": {"file": r"^(?P<file>.+)$"}, "key": [name, *key]},
         {name: {"value": "{file}"}} | draft.columns,

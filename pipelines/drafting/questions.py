@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from zoneinfo import available_timezones
 
+from cleaning.spelling import nearest
 from cleaning.zones import declared_zone
-from pipelines.errors import GleaneryError, nearest
+from pipelines.errors import GleaneryError
 
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 DECIMAL_MARKS = ("point", "comma")

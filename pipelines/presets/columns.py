@@ -5,7 +5,8 @@ from collections.abc import Set
 from fnmatch import fnmatchcase
 from typing import Any
 
-from pipelines.errors import nearest, suggest
+from cleaning.spelling import nearest
+from pipelines.errors import suggest
 from pipelines.presets.catalogue import Open, Preset
 from pipelines.presets.params import Params
 from pipelines.source.templates import params_in

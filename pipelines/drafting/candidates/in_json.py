@@ -55,7 +55,7 @@ def leaves(objects: Sequence[Any], path: str = "", labels: tuple[str, ...] = ())
 
 
 def _field(path: str, labels: tuple[str, ...], values: Sequence[Any]) -> Field:
-    is_nested = any(isinstance(value, dict | list) for value in values)
+    is_nested = not {dict, list}.isdisjoint(map(type, values))
     texts = (v if isinstance(v, str) else dumps(v) for v in values[:SAMPLE_CELLS] if v is not None)
     return Field(path, labels, () if is_nested else list(texts), is_nested=is_nested)
 

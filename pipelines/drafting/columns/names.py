@@ -17,7 +17,7 @@ _SQL_WORDS = looks.word_set(
 )
 
 
-class Names:
+class ColumnNames:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = {name.lower() for name in taken}
 

@@ -36,7 +36,7 @@ _YEAR_SECONDS = 31_557_600
 
 
 @dataclass(frozen=True)
-class Pattern:
+class TimePattern:
     format: str
     # dmy, mdy or ymd, if the same text could have another order.
     order: str | None = None
@@ -48,41 +48,41 @@ class Pattern:
         return read_wall_times(clean_column(cells, spec).values, self.format)
 
 
-def patterns_for(cells: pl.Series, *, may_be_number: bool) -> list[Pattern]:
+def patterns_for(cells: pl.Series, *, may_be_number: bool) -> list[TimePattern]:
     """`cells` are trimmed and distinct. The patterns are not yet tried."""
     if cells.str.contains(r"^\d+(?:\.\d*)?(?:[eE]\+?\d+)?$").sum() > len(cells) / 2:
         return _of_numbers(cells) if may_be_number else []
-    found = [Pattern("iso")]
+    found = [TimePattern("iso")]
     halves = tuple(repair for repair in _HALF_DAYS if cells.str.contains(repair[0]).any())
     for repair in halves:
         cells = regex_fix(*repair).apply(cells)
     if cells.str.contains(r"^\d{4}-.*/\d{4}-").any():
-        found.append(Pattern("interval_start"))
+        found.append(TimePattern("interval_start"))
     spread = cells.gather_every(max(len(cells) // 200, 1))
     shapes = Counter(shape for cell in spread if len(cell) < 70 and (shape := _shape(cell)))
     for shape in sorted((shape for shape, _ in shapes.most_common(4)), key=len, reverse=True):
         repairs = (*halves, *_repairs(shape, set(shapes)))
-        found += [Pattern(text, order, repairs) for order, text in _orders(shape) if _is_valid(text)]
+        found += [TimePattern(text, order, repairs) for order, text in _orders(shape) if _is_valid(text)]
     return found
 
 
-def day_numbers(cells: pl.Series, label: str) -> list[Pattern]:
+def day_numbers(cells: pl.Series, label: str) -> list[TimePattern]:
     """Seconds since midnight can be as large, but are not called a date and have no long fractions."""
     seconds = (cells.cast(pl.Float64, strict=False) - DAY_NUMBER_OF_1970) * 86_400
     fits = seconds.is_between(_EARLIEST_EPOCH, _latest_epoch()).sum() > len(cells) / 2
     has_fractions = names_time(label) and cells.str.contains(r"\.\d{8}").any()
     is_date = not {"date", "datetime", "datum"}.isdisjoint(words(label)) or has_fractions
-    return [Pattern("excel")] if fits and is_date else []
+    return [TimePattern("excel")] if fits and is_date else []
 
 
 def _latest_epoch() -> float:
     return datetime.now(UTC).timestamp() + 2 * _YEAR_SECONDS
 
 
-def _of_numbers(cells: pl.Series) -> list[Pattern]:
+def _of_numbers(cells: pl.Series) -> list[TimePattern]:
     digits = cells.str.len_chars().mode()[0]
     if digits in _COMPACT and cells.str.contains(r"^(?:19|20)\d+$").sum() > len(cells) / 2:
-        compact = Pattern(_COMPACT[digits])
+        compact = TimePattern(_COMPACT[digits])
         if compact.read(cells)["wall"].count() > len(cells) * 0.9:
             return [compact]
     numbers, latest = cells.cast(pl.Float64, strict=False), _latest_epoch()
@@ -90,7 +90,7 @@ def _of_numbers(cells: pl.Series) -> list[Pattern]:
         u: (numbers / size).is_between(_EARLIEST_EPOCH, latest).sum() for u, size in _EPOCH_UNITS.items()
     }
     units = [unit for unit, count in counts.items() if count]
-    return [Pattern("epoch" if units[1:] else units[0])] if sum(counts.values()) > len(cells) / 2 else []
+    return [TimePattern("epoch" if units[1:] else units[0])] if sum(counts.values()) > len(cells) / 2 else []
 
 
 def _shape(cell: str) -> str | None:

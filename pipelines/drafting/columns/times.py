@@ -13,7 +13,7 @@ from cleaning.zones import zone_in_data
 from pipelines.drafting import looks
 from pipelines.drafting.candidates.model import Field
 from pipelines.drafting.cells import Cells, filled
-from pipelines.drafting.columns.time_patterns import Pattern, day_numbers, patterns_for
+from pipelines.drafting.columns.time_patterns import TimePattern, day_numbers, patterns_for
 from pipelines.drafting.columns.zones import zone_named_in
 from pipelines.drafting.questions import DATE_ORDERS, Answers, Question
 from pipelines.errors import GleaneryError
@@ -42,7 +42,7 @@ class Times:
     # Trimmed and distinct.
     cells: pl.Series
     # Those that the cells leave open. They differ in the order of day, month and year.
-    patterns: list[Pattern]
+    patterns: list[TimePattern]
 
     @property
     def label(self) -> str:
@@ -73,7 +73,9 @@ def times_in(fields: Sequence[Field], cells: Cells) -> list[Times]:
     )
 
 
-def times_of(fields: tuple[Field, ...], text: pl.Series, patterns: Sequence[Pattern] = ()) -> Times | None:
+def times_of(
+    fields: tuple[Field, ...], text: pl.Series, patterns: Sequence[TimePattern] = ()
+) -> Times | None:
     cells, field = filled(text).unique(maintain_order=True), fields[0]
     may_be_number = looks.names_time(field.label) or (field.is_unnamed and _rises_or_falls(cells))
     if cells.is_empty() or not cells.head(200).str.contains(r"\d{5}|\d\D+\d+\D+\d|\d\D+\d{4}").any():
@@ -98,7 +100,7 @@ def _rises_or_falls(cells: pl.Series) -> bool:
     return max((steps > 0).sum(), (steps < 0).sum()) >= 0.6 * len(steps)
 
 
-def _plausible(patterns: list[Pattern], walls: dict[Pattern, pl.Series]) -> list[Pattern]:
+def _plausible(patterns: list[TimePattern], walls: dict[TimePattern, pl.Series]) -> list[TimePattern]:
     """With years of two digits, leave out an order in which the year changes as days do, or lies ahead."""
     years = {pattern: walls[pattern].dt.year().drop_nulls().unique() for pattern in patterns}
     past = [p for p in patterns if (years[p] <= datetime.now(UTC).year + 1).all()] or patterns
@@ -158,7 +160,7 @@ def _from_parts(fields: Sequence[Field], cells: Cells) -> Iterator[Times]:
     ways = [text, text.replace("%Y", "%y"), text.replace("%H", "%H%M"), text.replace("%H:%M", "%H:%M:%S")]
     is_short = filled(cells.of(used[0])).str.len_chars().max() == 2
     ways = [way for way in ways if way.count("%M") < 2]
-    if times := times_of(tuple(used), cells.joined(used), [Pattern(way) for way in ways[is_short:]]):
+    if times := times_of(tuple(used), cells.joined(used), [TimePattern(way) for way in ways[is_short:]]):
         yield times
 
 
@@ -172,7 +174,7 @@ def is_settled(times: Times, zone: str | None, answers: Answers) -> bool:
     return all(name and zone_in_data(name, {}) is not None for name in _zones_in(times, times.patterns[0]))
 
 
-def _zones_in(times: Times, pattern: Pattern) -> set[str | None]:
+def _zones_in(times: Times, pattern: TimePattern) -> set[str | None]:
     return set(pattern.read(times.cells).drop_nulls("wall")["zone"].unique())
 
 
@@ -206,7 +208,7 @@ def time_keys(times: Times, zone: str | None, answers: Answers) -> tuple[dict[st
     return keys, notes
 
 
-def _one_pattern(times: Times, answers: Answers) -> Pattern:
+def _one_pattern(times: Times, answers: Answers) -> TimePattern:
     by_order = {pattern.order: pattern for pattern in times.patterns if pattern.order}
     said, example = answers.given.get("--date-order"), excerpt(times.cells[0], 40)
     if said and by_order and said not in by_order:

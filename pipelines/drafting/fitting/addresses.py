@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from cleaning.zones import declared_zone
-from pipelines.drafting.fitting.spans import Span, length_of
+from pipelines.drafting.fitting.spans import AddressSpan, length_of
 from pipelines.presets.catalogue import Preset
 from pipelines.presets.requests import OPTIONAL_STEP
 from pipelines.source.templates import escaped, params_in, pieces, secrets_in
@@ -15,7 +15,7 @@ from pipelines.source.values import listed
 
 
 @dataclass
-class Asked:
+class PresetRequest:
     """What an address asks, in its preset's terms. None in `query` leaves a parameter out."""
 
     params: dict[str, Any] = field(default_factory=dict)
@@ -28,7 +28,7 @@ class Asked:
         return {key: value for key, value in given.items() if value != {}}
 
 
-def request_at(url: str, preset: Preset) -> Asked | None:
+def request_at(url: str, preset: Preset) -> PresetRequest | None:
     """Return None unless the path is the service's, and the preset can ask all that the address does."""
     address, _, query = url.partition("#")[0].partition("?")
     for template in [*listed(preset.source.get("url", [])), *preset.fits.paths]:
@@ -37,7 +37,7 @@ def request_at(url: str, preset: Preset) -> Asked | None:
             for name, value in parse_qsl(query, keep_blank_values=True):
                 pairs.setdefault(name, []).append(value)
             with suppress(ValueError, OverflowError):
-                return _request(preset, values, pairs, Asked())
+                return _request(preset, values, pairs, PresetRequest())
     return None
 
 
@@ -61,9 +61,11 @@ def _matched(template: str, text: str, *, is_path: bool = False) -> dict[str, st
     return {name: unquote(value) if is_path and name != "host" else value for name, value in found.items()}
 
 
-def _request(preset: Preset, values: dict[str, str], pairs: dict[str, list[str]], request: Asked) -> Asked:
+def _request(
+    preset: Preset, values: dict[str, str], pairs: dict[str, list[str]], request: PresetRequest
+) -> PresetRequest:
     """Raises ValueError for an address that only fits as it stands."""
-    source, fits, span = preset.source, preset.fits, Span()
+    source, fits, span = preset.source, preset.fits, AddressSpan()
     if fits.zone_in and (zone := pairs.pop(fits.zone_in, ["UTC"])[-1]) != "UTC":
         span.zone = zone if declared_zone(zone) is not None else "UTC"
         request.remarks.append(f"Times are asked for in UTC, not with {fits.zone_in}={zone}.")
@@ -91,7 +93,7 @@ def _request(preset: Preset, values: dict[str, str], pairs: dict[str, list[str]]
     return request
 
 
-def _read_query(preset: Preset, pairs: dict[str, list[str]], request: Asked) -> dict[str, str]:
+def _read_query(preset: Preset, pairs: dict[str, list[str]], request: PresetRequest) -> dict[str, str]:
     """Return the values of the preset's placeholders. What it has no place for goes to `request.query`."""
     templates, values = _templates(preset.source), dict[str, str]()
     for name, texts in pairs.items():

@@ -7,8 +7,14 @@ from datetime import datetime
 from typing import Any
 
 from pipelines.drafting.candidates.model import Keys
-from pipelines.drafting.fitting.addresses import Asked, request_at
-from pipelines.drafting.fitting.sample import Sample, has_wrong_times, lacks_its_key, mistyped, oldest_time
+from pipelines.drafting.fitting.addresses import PresetRequest, request_at
+from pipelines.drafting.fitting.sample import (
+    PresetSample,
+    has_wrong_times,
+    lacks_its_key,
+    mistyped,
+    oldest_time,
+)
 from pipelines.drafting.fitting.spans import first_for
 from pipelines.pages.page import TextRows
 from pipelines.presets.catalogue import Preset, preset_named, preset_names
@@ -23,7 +29,7 @@ from pipelines.source.yaml_file import Mistake
 
 
 @dataclass(frozen=True)
-class Fit:
+class PresetFit:
     preset: str
     # All that the file needs beside `preset`. None is null.
     keys: dict[str, Any]
@@ -33,9 +39,9 @@ class Fit:
     remarks: list[str]
 
 
-def fitting_preset(origin: str, is_file: bool, text: str) -> Fit | None:
+def fitting_preset(origin: str, is_file: bool, text: str) -> PresetFit | None:
     """Return the preset whose signs the text shows, and which reads it. Its real address goes first."""
-    sample = Sample(origin, is_file, text)
+    sample = PresetSample(origin, is_file, text)
     for name, preset, keys, remarks in _candidates(sample):
         for case in preset.fits.cases:
             if sample.shows(case):
@@ -46,7 +52,7 @@ def fitting_preset(origin: str, is_file: bool, text: str) -> Fit | None:
     return None
 
 
-def _candidates(sample: Sample) -> Iterator[tuple[str, Preset, Keys, list[str]]]:
+def _candidates(sample: PresetSample) -> Iterator[tuple[str, Preset, Keys, list[str]]]:
     presets = {name: preset_named(name) for name in preset_names()}
     for name, preset in presets.items() if not sample.is_file else ():
         if not _doubtful_zones(preset, sample) and (request := request_at(sample.origin, preset)):
@@ -56,18 +62,18 @@ def _candidates(sample: Sample) -> Iterator[tuple[str, Preset, Keys, list[str]]]
             yield name, preset, *_as_it_stands(preset, sample)
 
 
-def _doubtful_zones(preset: Preset, sample: Sample) -> list[str]:
+def _doubtful_zones(preset: Preset, sample: PresetSample) -> list[str]:
     asked = {} if sample.is_file else {name: text.lower() for name, text in query_of(sample.origin).items()}
     return [column for column, query in preset.zone_if.items() if not query.items() <= asked.items()]
 
 
-def _at_real_address(request: Asked, preset: Preset) -> Keys:
+def _at_real_address(request: PresetRequest, preset: Preset) -> Keys:
     # It has answered without the preset's key, or with one that the file will have in `headers`.
     keys = _joined({"params": _no_secrets(preset)}, request.keys())
     return {key: value for key, value in keys.items() if value != {}}
 
 
-def _as_it_stands(preset: Preset, sample: Sample) -> tuple[Keys, list[str]]:
+def _as_it_stands(preset: Preset, sample: PresetSample) -> tuple[Keys, list[str]]:
     source, remarks = preset.source, []
     keys: Keys = {"files" if sample.is_file else "url": sample.origin}
     if not sample.is_file:
@@ -91,7 +97,7 @@ def _no_secrets(preset: Preset) -> Keys:
     return {name: None for name, param in preset.takes.items() if param.secret and not param.optional}
 
 
-def _fit(name: str, preset: Preset, keys: Keys, remarks: list[str], sample: Sample) -> Fit | None:
+def _fit(name: str, preset: Preset, keys: Keys, remarks: list[str], sample: PresetSample) -> PresetFit | None:
     if not (source := _source(name, keys)) or (rows := sample.rows(source)) is None:
         return None
     if not (_is_its_data(rows, source, preset, keys, sample) if len(rows) else _is_its_request(keys)):
@@ -112,10 +118,10 @@ def _fit(name: str, preset: Preset, keys: Keys, remarks: list[str], sample: Samp
         if isinstance(label, str) and label.strip() and source.columns[column].optional:
             columns.setdefault(column, {})["about"] = label
     keys = _joined(keys, {"columns": columns}) if columns else keys
-    return Fit(name, keys, bool(preset.open), preset.open.under if preset.open else "", remarks)
+    return PresetFit(name, keys, bool(preset.open), preset.open.under if preset.open else "", remarks)
 
 
-def _is_its_data(rows: TextRows, source: Source, preset: Preset, keys: Keys, sample: Sample) -> bool:
+def _is_its_data(rows: TextRows, source: Source, preset: Preset, keys: Keys, sample: PresetSample) -> bool:
     if not any(sample.shows(signs, rows) for signs in preset.fits.signs) or lacks_its_key(rows, source):
         return False
     return _awaits_the_user(preset, keys) or not has_wrong_times(rows, source)

@@ -20,7 +20,7 @@ from pipelines.presets.catalogue import Signs
 from pipelines.source.model import Source
 
 
-class Sample:
+class PresetSample:
     def __init__(self, origin: str, is_file: bool, text: str) -> None:
         self.origin, self.is_file, self._text = origin, is_file, text.removeprefix("\ufeff")
         self._head = re.sub(r"\r\n?", "\n", f"{self._text}\n"[:HEAD_CHARACTERS])

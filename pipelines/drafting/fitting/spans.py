@@ -23,7 +23,7 @@ _DURATION = re.compile(r"\d+[a-z]+")
 
 
 @dataclass
-class Span:
+class AddressSpan:
     """As the address writes it. Its methods raise ValueError for what is no time."""
 
     start: str | None = None

@@ -80,10 +80,10 @@ class Spool:
 
 
 def _frame(batch: Batch) -> pl.DataFrame:
-    cells = {_CELL + column.name: column for column in batch.cells}
-    literal = {_LITERAL + name: mask for name, mask in batch.literal.items()}
-    written = {} if batch.written is None else {_WRITTEN: batch.written}
-    return pl.DataFrame({_LINE: batch.lines.cast(pl.Int64), **cells, **literal, **written})
+    cells = [column.alias(_CELL + column.name) for column in batch.cells.get_columns()]
+    literal = [mask.alias(_LITERAL + name) for name, mask in batch.literal.items()]
+    written = [] if batch.written is None else [batch.written.alias(_WRITTEN)]
+    return batch.lines.cast(pl.Int64).to_frame(_LINE).hstack([*cells, *literal, *written])
 
 
 def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:

@@ -5,14 +5,15 @@ from datetime import datetime
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import polars as pl
-from xlsxwriter import Workbook
-from xlsxwriter.exceptions import FileCreateError
 
 from pipelines.errors import GleaneryError
 from pipelines.formats.spreadsheets import is_formula
+
+if TYPE_CHECKING:
+    from xlsxwriter import Workbook
 
 MOST_ROWS = 1_048_575
 _LONGEST_TEXT = 32_767
@@ -28,6 +29,10 @@ def check_height(rows: int) -> None:
 
 
 def write_workbook(schema: pl.Schema, frames: Iterable[pl.DataFrame], file: BinaryIO) -> list[str]:
+    # Slow to import, and every command that writes a file comes by here.
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
     with TemporaryDirectory(prefix="gleanery-") as scratch:
         whole = Path(scratch, "whole.xlsx")
         book = Workbook(whole, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
@@ -51,7 +56,7 @@ class _Exact(float):
 
 
 class _Sheet:
-    def __init__(self, book: Workbook, schema: pl.Schema) -> None:
+    def __init__(self, book: "Workbook", schema: pl.Schema) -> None:
         self.notes: dict[str, None] = {}
         self._sheet, self._names, self._row = book.add_worksheet(), schema.names(), 0
         # Without it, text becomes a formula as soon as somebody edits the cell.

@@ -16,10 +16,10 @@ from pipelines.formats.readers.dumps.charsets import DECLARATION, Coding, codec_
 from pipelines.formats.readers.dumps.cursor import ByteCursor
 from pipelines.formats.readers.dumps.mapping import WINDOW, mapped, spooled
 from pipelines.formats.readers.dumps.schema.tables import DeclaredTable
+from pipelines.formats.readers.dumps.signatures import PG_ARCHIVE
 from pipelines.formats.readers.dumps.syntax.dialects import SqlDialect
 from pipelines.formats.readers.model import BadFile, Batch, Table
 
-MAGIC = b"PGDMP"
 _MAKE_PLAIN = "Give what `pg_restore -f FILE.sql` makes of it."
 _CUSTOM, _ROWS, _LARGE_OBJECTS, _PLACED, _NO_DATA = 1, 1, 3, 2, 3
 
@@ -37,7 +37,7 @@ class _Entry:
 
 class PgArchive:
     def __init__(self, content: Content) -> None:
-        self._content, self._file = content, ByteCursor(mapped(content), len(MAGIC))
+        self._content, self._file = content, ByteCursor(mapped(content), len(PG_ARCHIVE))
         major, self._version, _, self._int_size, self._offset_size, form = self._file.take(6)
         if form != _CUSTOM:
             raise BadFile(f"this is part of a PostgreSQL dump in the tar or directory format. {_MAKE_PLAIN}")

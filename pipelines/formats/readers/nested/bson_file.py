@@ -10,7 +10,7 @@ from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.libraries import library
 from pipelines.formats.readers.model import BadFile, Table, Unfit
 from pipelines.formats.readers.nested.extended_json import date_of
-from pipelines.formats.readers.nested.records import TOO_DEEP, Records, Repeated, put, repeat_remark
+from pipelines.formats.readers.nested.records import TOO_DEEP, GatheredRecords, Repeated, put, repeat_remark
 
 LARGEST_DOCUMENT = 64 * 2**20
 _EMPTY_DOCUMENT = b"\x05\0\0\0\0"
@@ -38,7 +38,7 @@ def tables(content: Content) -> list[Table] | None:
         raise BadFile("this is an archive of mongodump. Dump without --archive, and give the .bson files.")
     if not is_bson(content.first_bytes, content.size, is_named=content.name.lower().endswith(".bson")):
         return None
-    records, repeats = Records(content, content.name), list[str]()
+    records, repeats = GatheredRecords(content, content.name), list[str]()
     with content.open() as file:
         for number, size, document in documents(file, repeats):
             if isinstance(document, Unfit):

@@ -21,7 +21,7 @@ _BATCH_ROWS, _BATCH_CHARACTERS, _BATCH_CELLS = 20_000, 4_000_000, 2_000_000
 ABOUT = frozenset({"meta", "metadata", "_meta", "link", "links", "_links", "schema", "pagination", "paging"})
 
 
-class Records:
+class GatheredRecords:
     def __init__(self, content: Content, name: str) -> None:
         self.name = storable(name)
         self.remarks = Remarks()

@@ -16,7 +16,8 @@ _FILLING = b"\0\x1a"
 _CONTROL = re.compile(r"[\0\x04-\x08\x0e-\x19]")
 _TOLD_SEP = re.compile(r'(?i)"?sep=([^\w"\r\n])"?[,;\t]*\s*')
 _IN_QUOTES = re.compile(rb'(?<![^\r\n])"((?:[^"\r\n]|"")*+)"(?![^\r\n])')
-BLOCK = 2**24
+# A larger one costs more in fresh memory than it saves in calls.
+BLOCK = 2**23
 # The dialect, the header and the looks of the columns are learnt from the start of a file.
 FIRST_LINES = 1000
 _FIRST_BLOCK, _FIRST_SIZE, _FEWEST_LINES = 2**16, 2**21, 20

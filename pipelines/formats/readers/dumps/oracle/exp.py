@@ -18,7 +18,6 @@ from pipelines.formats.readers.dumps.oracle.values import (
 )
 from pipelines.formats.readers.model import BadFile, Table
 
-SIGNATURE = re.compile(rb"[\0-\x08]..EXPORT:V\d\d", re.S)
 _RECORD = re.compile(
     rb'\n(?:CONNECT (?P<owner>\S+)(?=\n)|TABLE "(?P<created>[^"\n]+)"\nCREATE TABLE '
     rb'|(?P<parted>(?:SUB)?PARTITION ")'

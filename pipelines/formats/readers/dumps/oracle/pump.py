@@ -12,7 +12,6 @@ from pipelines.formats.readers.dumps.mapping import WINDOW, Bytes, mapped, relea
 from pipelines.formats.readers.dumps.oracle.values import OracleTable, Row, codec_of, decoder, oracle_tables
 from pipelines.formats.readers.model import BadFile, Table
 
-SIGNATURE = re.compile(rb'[\0-\x1f]\x01.{20,300}?"[^"\0]+"\."(?P<job>[^"\0]+)"\0{8}', re.S)
 _BLOCK = 4096
 # The block before a table begins with this, and gives the lengths of its description and its rows.
 _ANNOUNCEMENT = b"\xff\xff$$"

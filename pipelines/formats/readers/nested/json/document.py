@@ -8,7 +8,7 @@ from pipelines.formats.base import excerpt
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import BadFile, Remarks, Table
 from pipelines.formats.readers.nested.json.cursor import Item, JsonCursor
-from pipelines.formats.readers.nested.json.lists import Listed, keyed, made
+from pipelines.formats.readers.nested.json.lists import JsonList, keyed, made
 from pipelines.formats.readers.nested.records import ABOUT
 
 MOST_LISTS = 1_000
@@ -25,7 +25,7 @@ KeyPath = tuple[str, ...]
 class ListsInDocument:
     def __init__(self, content: Content, cursor: JsonCursor, outside: Remarks) -> None:
         self._content, self._cursor = content, cursor
-        self._lists: list[Listed] = []
+        self._lists: list[JsonList] = []
         self._outside = outside
         self._name_lists: list[list[str]] = []
         if cursor.peek() == "[":
@@ -38,7 +38,7 @@ class ListsInDocument:
     def _keep(self, path: KeyPath, items: Iterator[Item]) -> None:
         if len(self._lists) == MOST_LISTS:
             raise BadFile(f"it holds more than {MOST_LISTS:,} lists of records.", self._cursor.line)
-        self._lists.append(Listed(self._content, path, items))
+        self._lists.append(JsonList(self._content, path, items))
 
     def _search(self, path: KeyPath) -> None:
         cursor = self._cursor
@@ -85,7 +85,7 @@ class ListsInDocument:
         lists = [one for one in self._lists if one.records.count] or self._lists
         lists = [one for one in lists if ABOUT.isdisjoint(map(str.lower, one.path))] or lists
         described = [(one, _names_in(one)) for one in self._lists]
-        names: dict[Listed, list[str]] = {}
+        names: dict[JsonList, list[str]] = {}
         legends = set()
         for one in lists:
             for legend, listed in [*described, *((None, listed) for listed in self._name_lists)]:
@@ -141,7 +141,7 @@ def _are_parallel(arrays: list[tuple[str, Item]], others: int) -> bool:
     return len(arrays) > 1 and length > (max(2, others) if others else 0)
 
 
-def _names_in(legend: Listed) -> list[str]:
+def _names_in(legend: JsonList) -> list[str]:
     """Return the names, if this may be a list of descriptions of columns."""
     if legend.kind is dict and len(legend.sample) == legend.records.count:
         for key in _NAME_KEYS:
@@ -150,7 +150,7 @@ def _names_in(legend: Listed) -> list[str]:
     return []
 
 
-def _are_names_of(names: Sequence[str], listed: Listed, legend: Listed | None) -> bool:
+def _are_names_of(names: Sequence[str], listed: JsonList, legend: JsonList | None) -> bool:
     fields = listed.records.fields
     if not names or len(set(names)) != len(fields) or len(names) != len(fields):
         return False

@@ -10,7 +10,7 @@ from pipelines.formats.readers.decoding import utf8_blocks
 from pipelines.formats.readers.model import BadFile, Remarks, Table, Unfit
 from pipelines.formats.readers.nested.json.cursor import Item, JsonCursor, NotJson
 from pipelines.formats.readers.nested.json.document import ListsInDocument, is_by_column, with_notes
-from pipelines.formats.readers.nested.json.lists import Listed, keyed, made
+from pipelines.formats.readers.nested.json.lists import JsonList, keyed, made
 
 _START = re.compile(r'\{\s*["}]|\[\s*(?:[\[\]{"]|(?:-?\d[\d.eE+-]*|true|false|null|NaN)\s*[,\]])')
 _AFTER_A_DOCUMENT = re.compile(r"[ \t]*,?[ \t]*(?:[\r\n{\[\ufeff\x1e\x1a\0]|\Z)")
@@ -48,7 +48,7 @@ def tables(content: Content) -> list[Table] | None:
             if not any(whole[1:2]) or lines[0].rstrip().endswith(("[", "{")):
                 raise
     items = _documents(_cursor(content, remarks := Remarks()), remarks, by_line=any(whole[:3]))
-    return [with_notes(Listed(content, (), items).table(), remarks)]
+    return [with_notes(JsonList(content, (), items).table(), remarks)]
 
 
 def _cursor(content: Content, remarks: Remarks) -> JsonCursor:
@@ -84,11 +84,11 @@ def _only_record(content: Content, remarks: Remarks) -> Table:
     item = _past_comments(_cursor(content, remarks), remarks).item()
     columns = item.value
     if not isinstance(columns, dict) or item.repeats or not is_by_column(columns):
-        return Listed(content, (), [item] if columns else []).table()
+        return JsonList(content, (), [item] if columns else []).table()
     index = list(next(iter(columns.values())))
     rows = (made({name: cells[key] for name, cells in columns.items()}, item.line) for key in index)
     is_counted = index == [str(number) for number in range(len(index))]
-    return Listed(content, (), rows if is_counted else keyed(zip(index, rows, strict=True))).table()
+    return JsonList(content, (), rows if is_counted else keyed(zip(index, rows, strict=True))).table()
 
 
 def _documents(cursor: JsonCursor, remarks: Remarks, *, by_line: bool) -> Iterator[Item | Unfit]:

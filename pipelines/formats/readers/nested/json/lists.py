@@ -10,7 +10,7 @@ from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.framing import top_of
 from pipelines.formats.readers.model import BadFile, Table, Unfit
 from pipelines.formats.readers.nested.json.cursor import Item
-from pipelines.formats.readers.nested.records import MOST_LEVELS, TOO_DEEP, Records, repeat_remark
+from pipelines.formats.readers.nested.records import MOST_LEVELS, TOO_DEEP, GatheredRecords, repeat_remark
 
 _SAMPLE = 50
 _KINDS: dict[type, str] = {dict: "an object", list: "an array", str: "a single value"}
@@ -20,12 +20,12 @@ def _kind(value: Any) -> type:
     return dict if isinstance(value, dict) else list if isinstance(value, list) else str
 
 
-class Listed:
+class JsonList:
     """Objects, arrays or single values, whichever the first of them mostly are."""
 
     def __init__(self, content: Content, path: Sequence[str], items: Iterable[Item | Unfit]) -> None:
         self.path = path
-        self.records = Records(content, ".".join(path) or content.name)
+        self.records = GatheredRecords(content, ".".join(path) or content.name)
         self._wants_header = content.hints.header
         items = iter(items)
         first = list(islice(items, _SAMPLE))

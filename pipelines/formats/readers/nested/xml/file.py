@@ -9,7 +9,7 @@ from pipelines.formats.json_text import dumps
 from pipelines.formats.readers.content import Content
 from pipelines.formats.readers.model import BadFile, Table
 from pipelines.formats.readers.names import local
-from pipelines.formats.readers.nested.records import TOO_DEEP, Records
+from pipelines.formats.readers.nested.records import TOO_DEEP, GatheredRecords
 from pipelines.formats.readers.nested.xml.events import Element, events, forget
 from pipelines.formats.readers.nested.xml.shapes import ElementShape, kin_of, record_shapes, survey
 from pipelines.formats.readers.nested.xml.values import add_child, attribute_fields, record_of, value_of
@@ -51,7 +51,7 @@ class _Reading:
         shapes = record_shapes(root)
         names = [shape.name for shape in shapes]
         self._records = {
-            shape: Records(content, shape.name if names.count(shape.name) == 1 else _path(shape))
+            shape: GatheredRecords(content, shape.name if names.count(shape.name) == 1 else _path(shape))
             for shape in shapes
         }
         kin = kin_of(shapes)
@@ -110,7 +110,7 @@ class _Reading:
             self._add(self._records[self._above[holder.shape]], {}, element)
         self._open.pop()
 
-    def _add(self, records: Records, own: dict[str, Any], element: Element) -> None:
+    def _add(self, records: GatheredRecords, own: dict[str, Any], element: Element) -> None:
         inherited: dict[str, Any] = {}
         for holder in self._open:
             for name, value in holder.fields.items():

@@ -12,14 +12,14 @@ _PROSE_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableCell:
     # None continues the cell above.
     text: str | None
     across: int = 1
     down: int = 1
 
 
-def unfolded(content: Content, rows: Sequence[Sequence[Cell]]) -> ValueGrid:
+def unfolded(content: Content, rows: Sequence[Sequence[TableCell]]) -> ValueGrid:
     check_size(
         content, "a table", len(rows), max((sum(cell.across for cell in row) for row in rows), default=0)
     )
@@ -28,7 +28,7 @@ def unfolded(content: Content, rows: Sequence[Sequence[Cell]]) -> ValueGrid:
     covered: dict[int, int] = {}
     for at, row in enumerate(rows):
         above, line = lines[-1] if lines else [], list[str]()
-        for cell in (*row, Cell("", 0)):
+        for cell in (*row, TableCell("", 0)):
             while covered.get(len(line), -1) >= at:
                 line.append(above[len(line)])
             if cell.down > 1:

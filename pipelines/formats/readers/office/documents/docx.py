@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pipelines.formats.pages.html_tree import Element
 from pipelines.formats.readers.model import Table
 from pipelines.formats.readers.names import local
-from pipelines.formats.readers.office.documents.cells import Cell, tables_of, unfolded
+from pipelines.formats.readers.office.documents.cells import TableCell, tables_of, unfolded
 from pipelines.formats.readers.office.packages import Package, attribute, undamaged
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -39,21 +39,21 @@ def _within(element: Element, name: str) -> Iterator[Element]:
             yield from _within(child, name)
 
 
-def _rows(table: Element) -> list[list[Cell]]:
+def _rows(table: Element) -> list[list[TableCell]]:
     return [_cells(row) for row in _within(table, "tr") if row.find("{*}trPr/{*}del") is None]
 
 
-def _cells(row: Element) -> list[Cell]:
+def _cells(row: Element) -> list[TableCell]:
     skipped = int(_setting(row, "trPr", "gridBefore") or 0)
-    cells = [Cell("", skipped)] if skipped > 0 else []
+    cells = [TableCell("", skipped)] if skipped > 0 else []
     for cell in _within(row, "tc"):
         text = "\n".join(map(_text, _within(cell, "p")))
         across = max(int(_setting(cell, "tcPr", "gridSpan") or 1), 1)
         if cells and not text and _setting(cell, "tcPr", "hMerge") in ("", "continue"):
-            cells[-1] = Cell(cells[-1].text, cells[-1].across + across)
+            cells[-1] = TableCell(cells[-1].text, cells[-1].across + across)
         else:
             continues = not text.strip() and _setting(cell, "tcPr", "vMerge") in ("", "continue")
-            cells.append(Cell(None if continues else text, across))
+            cells.append(TableCell(None if continues else text, across))
     return cells
 
 

@@ -11,7 +11,7 @@ from pipelines.formats.readers.framing import FIRST_ROWS
 from pipelines.formats.readers.model import BadFile, Table
 from pipelines.formats.readers.text.aligned import boxes, spaces
 from pipelines.formats.readers.text.aligned.layout import FixedCutter, Layout, read_layout
-from pipelines.formats.readers.text.aligned.rows import Lines, Plan, bare, table_of
+from pipelines.formats.readers.text.aligned.rows import CutPlan, Lines, bare, table_of
 
 LAYOUT_SUFFIX = ".layout.csv"
 _RULER_SIGNS = ("--", "==", "──", "━━", "══")
@@ -64,7 +64,7 @@ def fixed_table(content: Content, layout: Path, lines: Lines) -> Table:
         skipped = next((at + 1 for at, line in enumerate(texts[:20]) if _is_header(line, found)), 0)
     cutter = FixedCutter(found, texts[skipped:])
     misfit = "it is shorter than the other lines, or has text where the layout has no column"
-    plan = Plan([*found.names], cutter, misfit, skipped - 1 if skipped else None, skipped)
+    plan = CutPlan([*found.names], cutter, misfit, skipped - 1 if skipped else None, skipped)
     table = _table(content, plan, lines, sample)
     table.remarks.add("note", None, f"It is cut by the layout {layout.name}, {found.reading}.")
     for gap in cutter.left_out:
@@ -99,6 +99,6 @@ def _sample(content: Content, lines: Lines) -> list[str]:
     return sample
 
 
-def _table(content: Content, plan: Plan, lines: Lines, sample: list[str]) -> Table:
+def _table(content: Content, plan: CutPlan, lines: Lines, sample: list[str]) -> Table:
     name = PurePosixPath(content.name).stem
     return table_of(name, plan, lines, sample, content.hints)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
-from pipelines.formats.readers.text.aligned.rows import Plan
+from pipelines.formats.readers.text.aligned.rows import CutPlan
 
 _BARS = "|│┃║"
 _RULER = re.compile(r" *(?=.*[-=─━═]{2})[-=+|:\u2500-\u257f][-=+|: \u2500-\u257f]*")
@@ -13,7 +13,7 @@ _JOINT = re.compile(r"[+|\u2502\u2503\u250c-\u254b\u2551-\u256c]")
 _SEARCHED_LINES = 40
 
 
-def plan_of(lines: list[str]) -> Plan | None:
+def plan_of(lines: list[str]) -> CutPlan | None:
     """Return None unless a ruler with joints stands under a line with as many bars."""
     for at, ruler in enumerate(lines[1:_SEARCHED_LINES], 1):
         if _RULER.fullmatch(ruler) and not _RULER.fullmatch(above := lines[at - 1]):
@@ -28,7 +28,7 @@ def plan_of(lines: list[str]) -> Plan | None:
                 if header := box.cut(above):
                     misfit = f"it does not have the {len(header)} cells of the header"
                     rulers = {line for line in lines[: at + 1] if _RULER.fullmatch(line)}
-                    return Plan(
+                    return CutPlan(
                         [*header], box.cut, misfit, at - 1, at + 1, _ruler_test(rulers), goes_on=box.goes_on
                     )
     return None

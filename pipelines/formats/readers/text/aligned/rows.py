@@ -22,7 +22,7 @@ _BATCH_CELLS = 200_000
 
 
 @dataclass(frozen=True)
-class Plan:
+class CutPlan:
     header: list[str | None]
     # Gives a line's cells, or None if the line does not fit.
     cut: Cut
@@ -41,7 +41,7 @@ def bare(line: str) -> str:
     return line.rstrip("\r\n\x1a").lstrip("\f")
 
 
-def table_of(name: str, plan: Plan, lines: Lines, sample: list[str], hints: Hints) -> Table:
+def table_of(name: str, plan: CutPlan, lines: Lines, sample: list[str], hints: Hints) -> Table:
     """`sample` is the first lines, as written."""
     remarks, columns, as_written = Remarks(), column_names(plan.header), hints.as_written
     above = list(map(bare, sample[: plan.first_row]))
@@ -88,14 +88,14 @@ def table_of(name: str, plan: Plan, lines: Lines, sample: list[str], hints: Hint
     return watched(Table(name, plan.header, columns, batches, remarks, head=head), others)
 
 
-def _is_comment(line: str, plan: Plan) -> bool:
+def _is_comment(line: str, plan: CutPlan) -> bool:
     """A first cell may start with a hash."""
     if not (mark := COMMENT.match(line)):
         return False
     return not (line[mark.end() : mark.end() + 1].isalpha() and any(map(is_value, plan.cut(line) or ())))
 
 
-def _joined(numbered: Iterator[tuple[int, str]], plan: Plan) -> Iterator[tuple[int, str]]:
+def _joined(numbered: Iterator[tuple[int, str]], plan: CutPlan) -> Iterator[tuple[int, str]]:
     for number, line in numbered:
         parts = [line]
         while plan.goes_on and plan.goes_on(bare(parts[-1])) and (following := next(numbered, None)):
@@ -104,7 +104,7 @@ def _joined(numbered: Iterator[tuple[int, str]], plan: Plan) -> Iterator[tuple[i
 
 
 def _without_footnotes(
-    numbered: Iterable[tuple[int, str]], plan: Plan, body: list[list[str]], remarks: Remarks
+    numbered: Iterable[tuple[int, str]], plan: CutPlan, body: list[list[str]], remarks: Remarks
 ) -> Iterator[tuple[int, str]]:
     held: deque[tuple[int, str]] = deque()
     for one in numbered:

@@ -7,7 +7,7 @@ from functools import partial
 from pipelines.formats.readers import framing
 from pipelines.formats.readers.framing.columns import is_value, kind_of
 from pipelines.formats.readers.text.aligned.gutters import GutterCutter, columns_of, spans_of
-from pipelines.formats.readers.text.aligned.rows import COMMENT, Cut, Plan
+from pipelines.formats.readers.text.aligned.rows import COMMENT, Cut, CutPlan
 from pipelines.formats.readers.text.aligned.start import SpacedStart, uncommented
 from pipelines.formats.readers.text.aligned.words import (
     RULER,
@@ -32,7 +32,7 @@ class _Way:
     share: float
 
 
-def plan_of(lines: list[str], header: int | None, *, surely: bool) -> Plan | None:
+def plan_of(lines: list[str], header: int | None, *, surely: bool) -> CutPlan | None:
     """`header` is the user's word: its line from 1, or 0 for none."""
     texts = [at for at, line in enumerate(lines) if line.strip() and not RULER.fullmatch(line)]
     plain = [at for at in texts if not COMMENT.match(lines[at])]
@@ -56,7 +56,7 @@ def plan_of(lines: list[str], header: int | None, *, surely: bool) -> Plan | Non
         rows = [cells for line in body[:_FRAMED_ROWS] if (cells := way.cut(line))]
         if way.names is None or header or framing.top_of([way.names, *rows]).header_at == 0:
             rulers = {line for line in lines[: first_row + 1] if RULER.fullmatch(line)}
-            return Plan(
+            return CutPlan(
                 [*way.names] if way.names else [None] * way.width,
                 way.cut,
                 f"it does not fit the {way.width} columns of the other lines",

@@ -8,12 +8,12 @@ from pipelines.formats.pages.csv_cutting import MISPLACED_QUOTE, Cells, Record
 from pipelines.formats.readers.model import Batch, Remarks, Unfit
 from pipelines.formats.readers.text.delimited.blemishes import cleared, holds_rows, may_hold_rows
 from pipelines.formats.readers.text.delimited.mending import Mended, mended
-from pipelines.formats.readers.text.delimited.outline import Outline, is_blank
 from pipelines.formats.readers.text.delimited.regular import RecordShape, RegularRows
 from pipelines.formats.readers.text.delimited.rejoining.evidence import is_lone_words, may_go_on
 from pipelines.formats.readers.text.delimited.rejoining.joins import Joined
 from pipelines.formats.readers.text.delimited.rejoining.rejoiner import Rejoiner
-from pipelines.formats.readers.text.delimited.sifting import Sieve
+from pipelines.formats.readers.text.delimited.sifting import LineSieve
+from pipelines.formats.readers.text.delimited.structure import Structure, is_blank
 
 # A batch ends once it has this much text, counting each cell as some characters more.
 _BATCH_SIZE, _CELL_SIZE = 2**22, 8
@@ -23,15 +23,15 @@ _ADVICE = ". If they are short rows, give --no-rejoin"
 class Batcher:
     def __init__(
         self,
-        outline: Outline,
+        structure: Structure,
         shape: RecordShape,
         columns: list[str],
         remarks: Remarks,
         *,
         rejoin: bool | None,
     ) -> None:
-        self._outline, self._shape, self._columns, self._remarks = outline, shape, columns, remarks
-        self._sieve, self._width = Sieve(outline), len(columns)
+        self._structure, self._shape, self._columns, self._remarks = structure, shape, columns, remarks
+        self._sieve, self._width = LineSieve(structure), len(columns)
         self._rows: list[Record] = []
         self._parts: list[Batch] = []
         self._unfit: list[Unfit] = []
@@ -39,12 +39,12 @@ class Batcher:
         self._last_row: Record | None = None
 
     def batches(self, records: Iterable[Record | RegularRows]) -> Iterator[Batch]:
-        outline = self._outline
+        structure = self._structure
         rejoiner = Rejoiner(
-            outline.dialect,
-            outline.length,
+            structure.dialect,
+            structure.length,
             self._width,
-            outline.looks,
+            structure.looks,
             self._sieve.kind_of,
             bool(self._rejoin),
             _ADVICE,
@@ -52,7 +52,7 @@ class Batcher:
         data = self._sieve.without_footnotes(cleared(records, self._shape, self._remarks), self._remarks)
         for found in data if self._rejoin is False else rejoiner.rejoined(data):
             if isinstance(found, Record):
-                if self._rejoin is not False and not self._width <= len(found.cells) <= outline.length:
+                if self._rejoin is not False and not self._width <= len(found.cells) <= structure.length:
                     self._doubt_last_row(found)
                 if row := self._fitted(found):
                     self._last_row = found
@@ -71,7 +71,7 @@ class Batcher:
 
     def _doubt_last_row(self, below: Record) -> None:
         above = self._last_row
-        if above and not self._sieve.kind_of(below) and may_go_on(above, below, self._outline.looks):
+        if above and not self._sieve.kind_of(below) and may_go_on(above, below, self._structure.looks):
             note = f"The last cell may be cut short, and go on in line {below.line}."
             self._remarks.add("note", above.line, note)
 
@@ -93,12 +93,12 @@ class Batcher:
 
     def _fitted(self, record: Record) -> Record | None:
         """Return the record as a row, or account for it otherwise."""
-        outline, count = self._outline, len(record.cells)
+        structure, count = self._structure, len(record.cells)
         if kind := self._sieve.kind_of(record):
             self._remarks.add(kind, record.line, record.raw.strip())
             return None
         if record.quote:
-            if record.quote == "open" or not self._width <= count <= outline.length:
+            if record.quote == "open" or not self._width <= count <= structure.length:
                 self._refuse(record, MISPLACED_QUOTE)
                 return None
             self._remarks.add("mended", record.line, "A stray quote is taken as text.")
@@ -110,14 +110,14 @@ class Batcher:
             )
             self._remarks.add("note", record.line, note)
         if count == self._width or (
-            self._width < count <= outline.length and is_blank(record.cells[self._width :])
+            self._width < count <= structure.length and is_blank(record.cells[self._width :])
         ):
             return record
         is_short_row = self._rejoin is False and count < self._width
         found = (
             Mended(record.cells)
             if is_short_row
-            else mended(record, outline.length, outline.dialect, outline.looks)
+            else mended(record, structure.length, structure.dialect, structure.looks)
         )
         if not found or not is_blank(found.cells[self._width :]):
             self._refuse(record, self._misfit(record))
@@ -133,14 +133,14 @@ class Batcher:
         return Record(record.line, record.raw, found.cells + [None] * (self._width - count))
 
     def _misfit(self, record: Record) -> str:
-        count, sep = len(record.cells), self._outline.dialect.sep
+        count, sep = len(record.cells), self._structure.dialect.sep
         fact = f"{count} cell{'s' * (count > 1)} under a header of {self._width}"
         if count < self._width:
             return f"{fact}, with no telling which are missing"
         return f"{fact}. Put quotes around a cell that has {sep!r} in it, or name every column"
 
     def _respelt(self, record: Record, cells: Cells) -> Record:
-        return Record(record.line, self._outline.dialect.spell(cells) + record.line_end, cells)
+        return Record(record.line, self._structure.dialect.spell(cells) + record.line_end, cells)
 
     def _add_regular(self, rows: RegularRows) -> None:
         self._close_rows()

@@ -8,30 +8,30 @@ import polars as pl
 from pipelines.formats.pages.csv_cutting import Cells, Record
 from pipelines.formats.readers.framing import LAST_ROWS, footnotes_of
 from pipelines.formats.readers.model import Kind, Remarks
-from pipelines.formats.readers.text.delimited.outline import Outline, is_blank
 from pipelines.formats.readers.text.delimited.regular import RegularRows
+from pipelines.formats.readers.text.delimited.structure import Structure, is_blank
 
 
-class Sieve:
-    def __init__(self, outline: Outline) -> None:
-        self._outline, self._width = outline, len(outline.top.header)
-        self._header = _tidy(outline.heading.cells) if outline.heading else []
-        filled = [row for row in outline.body if not is_blank(row)]
+class LineSieve:
+    def __init__(self, structure: Structure) -> None:
+        self._structure, self._width = structure, len(structure.top.header)
+        self._header = _tidy(structure.heading.cells) if structure.heading else []
+        filled = [row for row in structure.body if not is_blank(row)]
         self._rows_are_marked = 2 * sum(
-            _is_marked(row) and len(row) == outline.length for row in filled
+            _is_marked(row) and len(row) == structure.length for row in filled
         ) > len(filled)
         self._has_comments = any(
-            _is_marked(record.cells) for record in outline.above if record is not outline.heading
+            _is_marked(record.cells) for record in structure.above if record is not structure.heading
         )
 
     def kind_of(self, record: Record) -> Kind | None:
         """Return None for data."""
-        cells, is_lone = record.cells, self._outline.length == 1
+        cells, is_lone = record.cells, self._structure.length == 1
         first = (cells[0] or "").strip()
         if (
             not first
             and is_blank(cells)
-            and not (is_lone and record.raw.strip(" \t\r\n" + self._outline.dialect.sep))
+            and not (is_lone and record.raw.strip(" \t\r\n" + self._structure.dialect.sep))
         ):
             return "blank"
         # In one column, a word may well be the same as its heading.
@@ -48,9 +48,9 @@ class Sieve:
         return None
 
     def _is_row(self, cells: Cells) -> bool:
-        column = self._outline.looks.columns[0]
+        column = self._structure.looks.columns[0]
         return (
-            len(cells) == self._outline.length
+            len(cells) == self._structure.length
             and not column.holds_readings
             and not (cells[0] or "").startswith("# ")
         )
@@ -96,30 +96,30 @@ class Sieve:
             remarks.add("blank" if is_blank(note.cells) else "footnote", note.line, note.raw.strip())
 
     def _end_of_data(self, tail: list[Record]) -> int:
-        outline = self._outline
+        structure = self._structure
         end = (
-            len(tail) - footnotes_of([record.cells for record in tail], outline.body, outline.top)
+            len(tail) - footnotes_of([record.cells for record in tail], structure.body, structure.top)
             if tail
             else 0
         )
-        if not 0 < end < len(tail) or outline.length == 1:
+        if not 0 < end < len(tail) or structure.length == 1:
             return end
         # What looks like a note may be the rest of the last record.
         seps, start = 0, end
-        while start and len(tail[start - 1].cells) < outline.length:
+        while start and len(tail[start - 1].cells) < structure.length:
             start -= 1
         for at in range(start, len(tail)):
             seps += len(tail[at].cells) - 1
-            if at >= end > start and seps and seps % (outline.length - 1) == 0 and len(tail[at].cells) > 1:
+            if at >= end > start and seps and seps % (structure.length - 1) == 0 and len(tail[at].cells) > 1:
                 return at + 1
-            if at == end - 1 and seps % (outline.length - 1) == 0:
+            if at == end - 1 and seps % (structure.length - 1) == 0:
                 break
         return end + self._goes_on(tail[end - 1].cells, tail[end].cells)
 
     def _goes_on(self, row: Cells, below: Cells) -> bool:
         if len(below) > 1 or not below[0]:
             return False
-        looks, at, cell = self._outline.looks, self._outline.length - 1, row[-1] or ""
+        looks, at, cell = self._structure.looks, self._structure.length - 1, row[-1] or ""
         column, longer = looks.columns[at], cell + below[0]
         if column.holds_readings and not column.has_shape(longer):
             return False

@@ -17,7 +17,7 @@ _NAMES_ROWS = re.compile(r"(?i)(?:\b|_)(?:id|no|nr|name|key|code|index|sample|si
 
 
 @dataclass(frozen=True)
-class Outline:
+class Structure:
     dialect: Dialect
     # The number of cells in a whole record, with the empty ones at its end.
     length: int
@@ -37,9 +37,9 @@ def is_blank(cells: Sequence[str | None]) -> bool:
     return not any(cell and not cell.isspace() for cell in cells)
 
 
-def outline_of(
+def structure_of(
     lines: Sequence[str], first: int, dialect: Dialect, header: int | None, *, lone: bool, joins: bool
-) -> Outline:
+) -> Structure:
     """`first` numbers the first line. `lone`: there is one column. `joins`: records may be broken."""
     cutter = cutter_of(dialect)
     records = list(cutter.records(Lines(lines, first)))
@@ -64,7 +64,7 @@ def outline_of(
     length = max(length, len(names))
     looks = Looks(lambda: sample_of([row for row in below if row != heading], length), length)
     body = [row.cells for row in rows[top.first_row : top.first_row + FIRST_ROWS]]
-    return Outline(dialect, length, Top(top.header_at, top.first_row, names), above, body, looks, notes)
+    return Structure(dialect, length, Top(top.header_at, top.first_row, names), above, body, looks, notes)
 
 
 def _length(records: list[Record], header: int | None) -> int:
