@@ -1,5 +1,6 @@
 """Gives sources to workers, several at once, and holds each until its run has ended."""
 
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -11,19 +12,23 @@ from gleanery.cluster import tasks
 from gleanery.cluster.job import Job
 from gleanery.cluster.planning import Plan
 from gleanery.crawls.child import Stopped
+from gleanery.terminal.progress import Progress
 from pipelines.cluster.tasks import Cluster, ClusterError
 from pipelines.errors import GleaneryError
 from pipelines.runs.report import RunReport
+from pipelines.store.bookkeeping.run_log import RunLog
 from pipelines.store.database import Database
 
 Outcome = RunReport | GleaneryError
 
 _LOOK_SECONDS = 0.05
+_PROGRESS_SECONDS = 1
 
 
 @dataclass
 class _Running:
     future: Future
+    database: Database
     holding: ExitStack
 
 
@@ -32,6 +37,7 @@ class Coordinator:
         self._cluster, self._plans = cluster, plans
         self._running: dict[int, _Running] = {}
         self._outcomes: dict[int, Outcome] = {}
+        self._progress, self._shown_at = Progress("the runs under way"), time.monotonic()
 
     def outcomes(self) -> Iterator[Outcome]:
         """Yield them in the order of the plans. Ctrl-C lets the runs under way end cleanly."""
@@ -77,9 +83,10 @@ class Coordinator:
             if obstacle:
                 raise GleaneryError(f"{job.name}: the worker {worker} cannot run it: {obstacle}")
         with ExitStack() as holding:
-            holding.enter_context(closing(Database(plan.database))).hold_as_coordinator(job.name)
+            database = holding.enter_context(closing(Database(plan.database)))
+            database.hold_as_coordinator(job.name)
             holding.callback(self._forget, job)
-            return _Running(self._cluster.submit(tasks.lead, job), holding.pop_all())
+            return _Running(self._cluster.submit(tasks.lead, job), database, holding.pop_all())
 
     def _forget(self, job: Job) -> None:
         if (client := self._cluster.client).status == "running":
@@ -90,6 +97,7 @@ class Coordinator:
     def _collect(self) -> None:
         for at, running in list(self._running.items()):
             if running.future.done():
+                self._progress.clear()
                 try:
                     self._outcomes[at] = self._cluster.result(running.future)
                 except ClusterError as error:
@@ -98,4 +106,15 @@ class Coordinator:
                 return
         if self._running:
             self._cluster.check_workers()
+            self._show_progress()
             time.sleep(_LOOK_SECONDS)
+
+    def _show_progress(self) -> None:
+        if not sys.stderr.isatty() or time.monotonic() - self._shown_at < _PROGRESS_SECONDS:
+            return
+        self._shown_at, seen = time.monotonic(), 0
+        for at, running in self._running.items():
+            with suppress(GleaneryError), running.database.reading() as connection:
+                run = RunLog(connection, self._plans[at].job.name).last()
+                seen += run["seen"] if run and run["status"] == "running" else 0
+        self._progress(seen - self._progress.count)

@@ -53,7 +53,7 @@ class StoringPipeline:
         seating = Seating(**ways) if ways else None
         self.run = Run(database_of(crawler.settings), name, file, keep_keys=keep_keys, seating=seating)
         self._room = asyncio.Event()
-        self._shows_progress = sys.stderr.isatty()
+        self._shows_progress = sys.stderr.isatty() and not (seating and seating.is_coordinated)
         self._stopping: asyncio.Task[None] | None = None
         crawler.signals.connect(self._spider_closed, signals.spider_closed)
         crawler.signals.connect(self._failed, signals.spider_error)

@@ -10,6 +10,7 @@ import pytest
 from kit import databases
 from kit.harvest import Harvest
 from kit.site import Reply
+from kit.waiting import until
 
 SECRET = "s3cret-of-the-workers"
 COLUMNS = """
@@ -66,13 +67,6 @@ def rows_of(harvest, name):
 
 def all_of(harvest, name):
     return {"rows": rows_of(harvest, name)} | {k: harvest.rows(q.format(name)) for k, q in _ACCOUNTS.items()}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_lists_spans_and_files_are_stored_as_by_one_process(new_harvest, site, two_workers, tmp_path):
@@ -161,8 +155,8 @@ def test_a_killed_worker_costs_no_row(new_harvest, site, own_cluster, victim):
 
     site["/r"] = answer
     with spread.start("gleanery", "run", "--cluster", own_cluster.address) as process:
-        wait_until(lambda: site.asked("/r"))
-        wait_until(lambda: spread.column("SELECT pages FROM gleanery_runs")[0] >= 80)
+        until(lambda: site.asked("/r"))
+        until(lambda: spread.column("SELECT pages FROM gleanery_runs")[0] >= 80)
         lead = next(asked for asked in site.asked("/r") if asked.query["site"] == "0").headers["Key"][-1]
         assert "another run holds" in spread.crawl("sites", env={"KEY": SECRET}, exits=75).stderr
         own_cluster.kill(workers[lead if victim == "lead" else "ab".replace(lead, "")])
@@ -184,8 +178,8 @@ def test_local_workers_stop_cleanly_and_the_next_run_goes_on(harvest, site):
     )
     harvest.source("sites", sites_source(site, 6))
     with harvest.start("gleanery", "run", "--workers", "2") as process:
-        wait_until(lambda: site.asked("/r"))
-        wait_until(lambda: harvest.column("SELECT pages FROM gleanery_runs") == [3])
+        until(lambda: site.asked("/r"))
+        until(lambda: harvest.column("SELECT pages FROM gleanery_runs") == [3])
         process.send_signal(signal.SIGINT)
         out, err = process.communicate(timeout=60)
     stopped.set()
