@@ -47,7 +47,9 @@ class Writer:
                 self._queue.append(entry)
                 self._queued += 0 if isinstance(entry, Source) else weight(entry)
                 self._is_awaited = self._is_awaited or isinstance(entry, Pause)
-                self._changed.notify()
+                # The writer is left asleep while its group fills.
+                if len(self._queue) == 1 or self.is_full or self._is_awaited:
+                    self._changed.notify()
 
     def close(self) -> None:
         """Block until all that was queued is committed."""

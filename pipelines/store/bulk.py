@@ -12,6 +12,7 @@ from pipelines.store.dialects import dialect_of
 from pipelines.store.dialects.base import quoted as quoted
 
 _STREAM_ROWS = 50_000
+_FRAME_ROWS = 10_000
 
 
 def execute(connection: Connection, sql: str, parameters: Sequence[Any] = ()) -> CursorResult[Any]:
@@ -80,12 +81,18 @@ def select_joined(
 
     A row that matches several probes may come once or more often.
     """
-    frames = [schema.to_frame()]
+    head, frames = _query(connection, schema, ""), [schema.to_frame()]
+    # Making a frame costs more than most of these queries, so the rows of many share one.
+    found: list[Any] = []
     for rest, parameters in dialect_of(connection).probing(table, probes, match) if probes.height else ():
-        frames.append(select(connection, schema, rest if limit < 0 else f"{rest} LIMIT {limit}", parameters))
-        if limit >= 0 and (limit := limit - frames[-1].height) == 0:
+        ending = "" if limit < 0 else f" LIMIT {limit}"
+        found += (rows := execute(connection, f"{head}{rest}{ending}", parameters).fetchall())
+        if len(found) >= _FRAME_ROWS:
+            frames.append(_frame(schema, found))
+            found.clear()
+        if limit >= 0 and (limit := limit - len(rows)) == 0:
             break
-    return pl.concat(frames, rechunk=True)
+    return pl.concat([*frames, _frame(schema, found)] if found else frames, rechunk=True)
 
 
 def _query(connection: Connection, schema: pl.Schema, rest: str) -> str:

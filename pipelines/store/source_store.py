@@ -40,6 +40,7 @@ from pipelines.store.rows.top_ups import has_logged_top_ups
 from pipelines.store.seats import Seating
 
 if TYPE_CHECKING:
+    from pipelines.cluster.tasks import Cluster
     from pipelines.runs.reviewing import Reviewing
     from pipelines.store.dedup.matches import Matches
     from pipelines.store.dedup.near_duplicates import NearDuplicates
@@ -169,22 +170,22 @@ class SourceStore:
         with self._database.reading() as connection:
             return load_search(connection, name)
 
-    def settle(self, reviewing: "Reviewing | None" = None) -> list[str]:
+    def settle(self, reviewing: "Reviewing | None" = None, cluster: "Cluster | None" = None) -> list[str]:
         """Do what needs all of the run's rows, and return what is worth telling."""
-        return [*self._settle_dedup(reviewing), *self._notes]
+        return [*self._settle_dedup(reviewing, cluster), *self._notes]
 
     def flag_notes(self) -> list[str]:
         flagged = ", ".join(f"{count:,} {flag}" for flag, count in sorted((+self._flagged).items()))
         return [f"flagged {flagged}"] if flagged else []
 
-    def _settle_dedup(self, reviewing: "Reviewing | None") -> list[str]:
+    def _settle_dedup(self, reviewing: "Reviewing | None", cluster: "Cluster | None") -> list[str]:
         if self._matches:
             self._matches.cells.label_files(self._database)
             with self._database.transaction() as connection:
                 work = self._matches.gather(connection, reviewing.pins if reviewing else ())
             if work:
                 # Outside a transaction, which would keep other sources from writing.
-                matching = work.decide()
+                matching = work.decide(cluster)
                 if reviewing:
                     reviewing.add(self._matches.doubtful(work, matching))
                 self._commit(partial(self._matches.apply, work=work, matching=matching))

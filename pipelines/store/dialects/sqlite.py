@@ -12,7 +12,10 @@ from cleaning.times import time_text
 from pipelines.store.dialects.base import PROBE_CELL, Dialect, Statement, listed, on_conflict, quoted
 
 _MOST_PARAMETERS = 32_000
+# Rows in a statement. Each new size must be compiled, and each statement waits for the interpreter afresh.
 _MOST_ROWS = 500
+_ROWS_OF_MANY = 2_000
+_MANY_ROWS = 10_000
 
 
 class Sqlite(Dialect):
@@ -39,7 +42,9 @@ class Sqlite(Dialect):
     def insert(
         self, connection: Connection, table: str, rows: pl.DataFrame, replace_by: Sequence[str]
     ) -> None:
-        head, tail = f"INSERT INTO {quoted(table)} ({listed(rows.columns)})", on_conflict(rows, replace_by)
+        # An error undoes the whole transaction, so SQLite need keep no journal for undoing one statement.
+        head = f"INSERT OR FAIL INTO {quoted(table)} ({listed(rows.columns)})"
+        tail = on_conflict(rows, replace_by)
         for values, parameters in _chunks(rows):
             connection.exec_driver_sql(f"{head} {values} {tail}", parameters)
 
@@ -126,13 +131,13 @@ def _chunks(rows: pl.DataFrame) -> Iterator[Statement]:
     # Binding a value costs about as much as storing it, so what every row shares is written out.
     cells = ["?", *map(_literal_or_marker, rows.get_columns()[1:])]
     rows = rows.select(column for column, cell in zip(rows, cells, strict=True) if cell == "?")
-    width = rows.width
-    step = max(1, min(_MOST_ROWS, _MOST_PARAMETERS // width)) * width
-    one_row = f"({','.join(cells)})"
-    for part in _texts(rows).iter_slices(50 * _MOST_ROWS):
-        flat: list[Any] = [None] * (part.height * width)
-        for at, column in enumerate(part.iter_columns()):
-            flat[at::width] = column.to_list()
-        for start in range(0, len(flat), step):
-            parameters = tuple(flat[start : start + step])
-            yield f"VALUES {','.join([one_row] * (len(parameters) // width))}", parameters
+    columns, one_row = _texts(rows).get_columns(), f"({','.join(cells)})"
+    start, width = 0, rows.width
+    while left := rows.height - start:
+        is_bulk = rows.height >= _MANY_ROWS and left >= _ROWS_OF_MANY
+        size = min(left, _ROWS_OF_MANY if is_bulk else _MOST_ROWS, max(1, _MOST_PARAMETERS // width))
+        flat: list[Any] = [None] * (size * width)
+        for at, column in enumerate(columns):
+            flat[at::width] = column.slice(start, size).to_list()
+        start += size
+        yield f"VALUES {','.join([one_row] * size)}", tuple(flat)

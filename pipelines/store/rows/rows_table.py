@@ -17,6 +17,9 @@ from pipelines.store.rows.top_ups import TOP_UP
 # Without a declared key, a digest of the whole row.
 ROW_DIGEST = "_key"
 
+# So many spans are quickly looked up one by one.
+_FEW_SPANS = 500
+
 _ORIGIN = {"_flags": pl.String(), "_run": pl.Int64(), "_fetch": pl.Int64(), "_place": pl.Int64()}
 # The time of the first row in the row's neighbourhood, and the run that first saw the row's key.
 _GROUPING = {"_group": TIME, "_first_run": pl.Int64()}
@@ -69,13 +72,21 @@ class RowsTable(KeyedTable):
     def around(self, connection: Connection, rows: pl.DataFrame) -> pl.DataFrame:
         """Return the stored rows with the keys of `rows`, and perhaps some others."""
         if self.time:
-            # New readings mostly follow the stored ones, which one probe for each series shows.
-            ends = {"_from": pl.col(self.time).min(), "_to": pl.col(self.time).max()}
-            spans = rows.group_by(self.series).agg(**ends) if self.series else rows.select(**ends)
-            limit = 2 * rows.height + 1
-            if (found := self.between(connection, spans, limit)).height < limit:
+            moments = rows.select(*self.series, _from=self.time, _to=self.time)
+            if (found := self._if_few_across(connection, moments)) is not None:
                 return found
-        return self.with_keys(connection, rows.select(self.key).unique())
+        return self.with_keys(connection, rows.select(self.key).unique().sort(self.key))
+
+    def _if_few_across(self, connection: Connection, spans: pl.DataFrame) -> pl.DataFrame | None:
+        """Return the rows from each series' first span to its last, unless they far outnumber the spans.
+
+        New readings mostly follow the stored ones, which one probe for each series shows.
+        """
+        ends = pl.col("_from").min(), pl.col("_to").max()
+        whole = spans.group_by(self.series).agg(ends) if self.series else spans.select(ends)
+        limit = 2 * spans.height + 1
+        found = self._probe(connection, whole, limit)
+        return found if found.height < limit else None
 
     def with_values(self, connection: Connection, values: pl.Series) -> pl.DataFrame:
         """Return the rows that have one of the values, in the column of their name."""
@@ -107,6 +118,27 @@ class RowsTable(KeyedTable):
 
     def between(self, connection: Connection, spans: pl.DataFrame, limit: int = -1) -> pl.DataFrame:
         """Return the rows of each span: a series, `_from` and `_to`."""
+        if (
+            limit < 0
+            and spans.height > _FEW_SPANS
+            and (found := self._if_few_across(connection, spans)) is not None
+        ):
+            return self._within(found, spans)
+        return self._probe(connection, spans, limit)
+
+    def _within(self, rows: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
+        if rows.is_empty():
+            return rows
+        # A row is in a span if those that begin before it reach as far as it.
+        reach = pl.col("_to").cum_max()
+        reaches = spans.select(*self.series, "_from", "_to").drop_nulls().sort("_from")
+        reaches = reaches.with_columns(reach.over(self.series) if self.series else reach)
+        placed = rows.sort(self.time).join_asof(
+            reaches, left_on=self.time, right_on="_from", by=self.series or None, check_sortedness=False
+        )
+        return placed.filter(pl.col(self.time or "") <= pl.col("_to")).select(rows.columns).sort(self.key)
+
+    def _probe(self, connection: Connection, spans: pl.DataFrame, limit: int) -> pl.DataFrame:
         ends = f"p.column{len(self.series) + 1} AND p.column{len(self.series) + 2}"
         match = [*self.equal(connection, self.series), f"t.{quoted(self.time or '')} BETWEEN {ends}"]
         probes = spans.select(*self.series, "_from", "_to")
