@@ -59,6 +59,22 @@ def test_a_declared_encoding_beats_the_servers(harvest, encoding, text):
     assert read(harvest, f"encoding: {encoding}\ncolumns: [v]", body, content_type=said) == [(text,)]
 
 
+@pytest.mark.parametrize(
+    ("keys", "encoding", "said", "is_noted"),
+    [
+        ("", "cp1252", "text/csv", True),
+        ("", "cp1252", "text/csv; charset=latin-1", False),
+        ("encoding: cp1252", "cp1252", "", False),
+        ("", "utf-8", "", False),
+        ("", "utf-16", "", False),
+    ],
+)
+def test_a_guessed_encoding_is_noted(harvest, keys, encoding, said, is_noted):
+    found = preview(harvest, f"{keys}\ncolumns: [v]", "v\nZürich\n".encode(encoding), content_type=said)
+    assert found.rows["v"].to_list() == ["Zürich"]
+    assert found.notes == ("the encoding was taken to be cp1252: if it is not, set `encoding`",) * is_noted
+
+
 def test_bytes_that_do_not_fit_the_encoding_are_noted(harvest):
     assert "check `encoding`" in preview(harvest, "encoding: utf-8\ncolumns: [v]", b"v\nZ\xfcrich\n").notes[0]
 

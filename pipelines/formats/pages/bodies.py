@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Self
 
 from pipelines.formats.unpack import PARQUET, Member, unpack
-from pipelines.text import decode
+from pipelines.text import decode, encoding_of, names_encoding
 
 _UNDECODED = "\N{REPLACEMENT CHARACTER}"
 # Office files, dumps and Parquet, and what the readers refuse by name.
@@ -61,7 +61,11 @@ class Body:
 
     def text_of(self, member: Member) -> str:
         declared = "" if member.name else self.content_type
-        text = decode(member.data, f"text/plain; charset={self.encoding}" if self.encoding else declared)
+        declared = f"text/plain; charset={self.encoding}" if self.encoding else declared
+        text = decode(member.data, declared)
+        is_guessed = not (text.isascii() or names_encoding(member.data, declared))
+        if is_guessed and (guess := encoding_of(member.data)) != "utf-8":
+            self.notes.append(f"the encoding was taken to be {guess}: if it is not, set `encoding`")
         if _UNDECODED in text and text.count(_UNDECODED) > member.data.count(_UNDECODED.encode()):
             self.notes.append("some characters could not be decoded: check `encoding`")
         return text
