@@ -1,4 +1,4 @@
-"""What a large table costs: 1,000 new rows beside the same on an empty table, `status` and `export`."""
+"""What a large table costs: filling it beside filling a tenth, 1,000 new rows, `status` and `export`."""
 
 import argparse
 import sys
@@ -84,6 +84,7 @@ class Harvest:
 def compare(name: str, server: str | None, port: int, options: argparse.Namespace) -> None:
     with ExitStack() as stack:
         large, rows = Harvest(stack, server, port), options.rows
+        tenth = Harvest(stack, server, port).crawl(range(rows // 10))
         filling = large.crawl(range(rows))
         onto_large, onto_empty = [], []
         for _ in range(options.rounds):
@@ -94,9 +95,10 @@ def compare(name: str, server: str | None, port: int, options: argparse.Namespac
         if query(large.database, "SELECT count(*) FROM readings") != [(rows,)]:
             sys.exit(f"{name} does not have {rows:,} rows.")
         others = [["status"], *(["export", "readings", "-o", f"all.{end}"] for end in ("csv", "parquet"))]
-        costs = [filling, *(large.run("gleanery", *command) for command in others)]
+        costs = [tenth, filling, *(large.run("gleanery", *command) for command in others)]
     seconds = median(onto_empty), median(onto_large)
     cells = [f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB" for cost in costs]
+    cells.insert(2, f"{filling.seconds / tenth.seconds:.1f}, {filling.megabytes / tenth.megabytes:.2f}")
     print(f"| {name} | {seconds[0]:.2f} s | {seconds[1]:.2f} s | {seconds[1] / seconds[0]:.2f} |", end=" ")
     print(*cells, sep=" | ", end=" |\n", flush=True)
 
@@ -109,8 +111,8 @@ def main() -> None:
     options = parser.parse_args()
     with ThreadingHTTPServer(("127.0.0.1", 0), Api) as api:
         threading.Thread(target=api.serve_forever, daemon=True).start()
-        print("| database | onto none | onto all | ratio | filling | `status` | export to CSV | to Parquet |")
-        print("| --- " * 8 + "|")
+        print("| database | onto none | onto all | ratio | filling a tenth | filling | ratios |", end=" ")
+        print("`status` | export to CSV | to Parquet |\n" + "| --- " * 10 + "|")
         for name, server in ({"SQLite": None} | servers(options)).items():
             compare(name, server, api.server_port, options)
 

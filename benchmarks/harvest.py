@@ -1,4 +1,4 @@
-"""Harvests one paged sensor API with Gleanery and with its peers, and compares time and memory.
+"""Harvests one paged sensor API with Gleanery and with its peers, and compares time, memory and size.
 
 The peers and the API come from ../shared/peers. dlt needs `pip install 'dlt[sqlalchemy]'`.
 """
@@ -55,16 +55,28 @@ def right_table(readings: list[dict[str, Any]]) -> list[tuple[Any, ...]]:
     return sorted(set(map(cleaned, readings)))
 
 
-def report(costs: dict[str, list[Cost]]) -> None:
+def megabytes(database: str, tables: str = "%") -> float:
+    """Return the size of a SQLite file's tables that are named so, with their indexes."""
+    names = f"SELECT name FROM sqlite_master WHERE tbl_name LIKE '{tables}'"
+    return float(query(database, f"SELECT sum(pgsize) / 1e6 FROM dbstat WHERE name IN ({names})")[0][0])
+
+
+def report(costs: dict[str, list[Cost]], databases: dict[str, str]) -> None:
     seconds = {tool: median(cost.seconds for cost in runs) for tool, runs in costs.items()}
-    print("| tool | seconds (range) | CPU seconds | peak MB |\n| --- | --- | --- | --- |")
+    print("| tool | seconds (range) | CPU seconds | peak MB | database MB |\n" + "| --- " * 5 + "|")
     for tool, runs in costs.items():
         times, cpu = [cost.seconds for cost in runs], median(cost.cpu_seconds for cost in runs)
         peak = max(cost.megabytes for cost in runs)
         spread = f"{min(times):.1f} to {max(times):.1f}"
-        print(f"| {tool} | {seconds[tool]:.1f} ({spread}) | {cpu:.1f} | {peak:.0f} |")
+        size = f"{megabytes(databases[tool]):.0f}" if tool in (US, *PEERS) else ""
+        print(f"| {tool} | {seconds[tool]:.1f} ({spread}) | {cpu:.1f} | {peak:.0f} | {size} |")
     rival = min(("dlt", "stock Scrapy"), key=seconds.__getitem__)
     print(f"\n{US} is {seconds[rival] / seconds[US]:.1f} times as fast as {rival}, the faster peer.")
+    whole, rows, raw = (megabytes(databases[US], tables) for tables in ("%", "readings", "gleanery_page%"))
+    rest = whole - rows - raw
+    print(
+        f"It holds {rows:.0f} MB of rows, {raw:.0f} of raw pages, and {rest:.0f} of audit records and logs."
+    )
     for tool in (tool for tool in costs if tool not in (US, *PEERS)):
         print(f"{tool} takes {seconds[tool] / seconds[US]:.2f} times as long as on SQLite.")
 
@@ -103,7 +115,7 @@ def main() -> None:
             )
             if sorted((device, str(time), *rest) for device, time, *rest in rows) != right:
                 sys.exit(f"The table of {tool} is wrong.")
-    report(costs)
+        report(costs, databases)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """Times a whole process, and reads its peak memory."""
 
+import compileall
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 
@@ -16,7 +18,15 @@ class Cost:
     megabytes: float
 
 
+@cache
+def compile_packages() -> None:
+    """As pip does on installing. Under PYTHONDONTWRITEBYTECODE, a checkout is compiled at each start."""
+    for package in ("gleanery", "crawler", "pipelines", "cleaning"):
+        compileall.compile_dir(Path(__file__).resolve().parents[1] / package, quiet=1)
+
+
 def measure(command: Sequence[str | Path], folder: Path) -> Cost:
+    compile_packages()
     log = folder / "output.log"
     with log.open("w") as output:
         started = time.perf_counter()
