@@ -7,7 +7,7 @@ from crawler.walks.calls import Start
 from crawler.walks.fetcher import Fetched, Fetcher
 from pipelines.formats.base import Wanted
 from pipelines.formats.pages.html_rows import HtmlDocument
-from pipelines.formats.pages.json_rows import JsonDocument
+from pipelines.formats.pages.json_document import JsonDocument
 from pipelines.position.model import Bookmark
 from pipelines.source.sections import Next, RowsAt
 

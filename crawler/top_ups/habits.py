@@ -8,7 +8,7 @@ from crawler.paging.numbers import GONE, title_of
 from crawler.walks.calls import Start
 from crawler.walks.fetcher import Fetched
 from pipelines.formats.pages.html_rows import HtmlDocument
-from pipelines.formats.pages.json_rows import JsonDocument
+from pipelines.formats.pages.json_document import JsonDocument
 from pipelines.source.sections import Next
 
 _COMPLAINT = re.compile(r"(?i)err|exception|message|msg|detail|reason")

@@ -19,7 +19,7 @@ from pipelines.formats.pages.bundles import Bundle, Choice, document_of
 from pipelines.formats.pages.documents import format_of
 from pipelines.formats.pages.html_rows import HtmlDocument
 from pipelines.formats.pages.html_tree import select, text_of
-from pipelines.formats.pages.json_rows import JsonDocument
+from pipelines.formats.pages.json_document import JsonDocument
 from pipelines.formats.pages.xml_rows import XmlDocument
 from pipelines.pages.page import Page
 from pipelines.source.model import Format

@@ -14,7 +14,7 @@ from pipelines.formats.pages.bodies import Body
 from pipelines.formats.pages.bundles import Bundle, Choice, Found, document_of
 from pipelines.formats.pages.grid import Grid
 from pipelines.formats.pages.joined_rows import JoinedRows
-from pipelines.formats.pages.json_rows import rows_key
+from pipelines.formats.pages.json_groups import rows_key
 from pipelines.pages.page import Page, TextRows, typed_column, zone_column
 from pipelines.source.broker import ARRIVED, TOPIC
 from pipelines.source.model import Format, Source

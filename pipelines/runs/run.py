@@ -24,7 +24,8 @@ from pipelines.source.load import SourceFile
 from pipelines.source.model import Source
 from pipelines.store.address import Address
 from pipelines.store.seats import Seating
-from pipelines.store.source_store import Misfit, SourceStore
+from pipelines.store.source_store import SourceStore
+from pipelines.store.source_tables import Misfit
 from pipelines.wording import plural
 
 

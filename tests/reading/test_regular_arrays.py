@@ -11,7 +11,7 @@ from pipelines.errors import PageError
 from pipelines.formats.json_text import dumps
 from pipelines.formats.pages import json_arrays
 from pipelines.formats.pages.json_arrays import RegularArray, decode_around
-from pipelines.formats.pages.json_rows import _RegularRows
+from pipelines.formats.pages.json_rows import RegularRows
 from pipelines.pages.page import Page
 from pipelines.pages.reader import Reader
 
@@ -118,7 +118,7 @@ def test_columns_equal_the_decoders_rows(harvest, monkeypatch, rows_at):
         monkeypatch.setattr(json_arrays, "LEAST_ROWS", 0)
         assert outcome(reader, text) == expected, text
         page = reader.read(Page("http://example.org/", body=text.encode()))
-        regular += bool(page.rows and isinstance(page.rows.origin, _RegularRows))
+        regular += bool(page.rows and isinstance(page.rows.origin, RegularRows))
     assert regular > 5
 
 

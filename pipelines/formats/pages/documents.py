@@ -13,7 +13,7 @@ from pipelines.formats.pages.csv_rows import CsvDocument
 from pipelines.formats.pages.html_rows import HtmlDocument
 from pipelines.formats.pages.influx_csv import AnnotatedCsvDocument
 from pipelines.formats.pages.influx_lines import LineProtocolDocument
-from pipelines.formats.pages.json_rows import JsonDocument
+from pipelines.formats.pages.json_document import JsonDocument
 from pipelines.formats.pages.senml import SenmlDocument
 from pipelines.formats.pages.xml_rows import XmlDocument
 from pipelines.source.model import Format

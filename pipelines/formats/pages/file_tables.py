@@ -16,7 +16,7 @@ from pipelines.formats.pages.bodies import Body
 from pipelines.formats.pages.bundles import Choice
 from pipelines.formats.pages.csv_rows import HEADER_SEARCH_LINES
 from pipelines.formats.pages.grid import names_found
-from pipelines.formats.pages.json_rows import JsonDocument
+from pipelines.formats.pages.json_document import JsonDocument
 from pipelines.formats.pages.table_rows import TableRows
 from pipelines.formats.readers.model import BadFile, Hints, Table, Unfit
 from pipelines.formats.readers.nested.bson_file import documents

@@ -7,7 +7,7 @@ from typing import Any
 from pipelines.errors import PageError
 from pipelines.formats.base import Document, NoRows, Rows, Wanted, excerpt
 from pipelines.formats.json_text import Number
-from pipelines.formats.pages.json_rows import JsonDocument
+from pipelines.formats.pages.json_document import JsonDocument
 from pipelines.formats.pages.made_rows import MadeRows
 
 _BASE = ("bn", "bt", "bu", "bv", "bs", "bver")
