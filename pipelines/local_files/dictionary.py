@@ -32,8 +32,12 @@ class Dictionary:
         self.heading: str | None = None
 
     def labels_for(self, column: str) -> Mapping[str, str] | None:
-        alike = (labels for name, labels in self.by_column.items() if loose(name) == loose(column))
-        return self.by_column.get(column) or next(alike, self.common or None)
+        alike = [labels for name, labels in self.by_column.items() if loose(name) == loose(column)]
+        together = {code: label for labels in alike for code, label in labels.items()}
+        # Spellings that have a code in common are those of different columns.
+        if len(together) < sum(map(len, alike)):
+            return self.by_column.get(column, alike[0])
+        return together or self.common or None
 
 
 def load_dictionary(path: Path, code: str | None = None, label: str | None = None) -> Dictionary:

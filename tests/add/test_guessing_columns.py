@@ -1,7 +1,10 @@
 import pytest
 from add_kit import Added
 
+from gleanery.adding.command import add_source
+from gleanery.adding.samples import Origin
 from pipelines.errors import GleaneryError
+from pipelines.pages.reader import Reader
 
 
 def column(*cells, name="v"):
@@ -118,3 +121,13 @@ def test_files_of_several_devices_are_told_apart_by_name(harvest):
     harvest.write("drop/west.csv", column(3, 4))
     added = Added(harvest, None, "drop/*.csv")
     assert added.rows("file, v") == [("east.csv", 1), ("east.csv", 2), ("west.csv", 3), ("west.csv", 4)]
+
+
+def test_a_sample_is_parsed_for_its_fields_and_once_more_for_its_columns(harvest, monkeypatch):
+    harvest.write("in.csv", "device,time,v\na,2024-01-01T00:00Z,1\nb,2024-01-01T00:00Z,2\n")
+    read, pages = Reader.read, []
+    monkeypatch.setattr(Reader, "read", lambda reader, page: pages.append(page) or read(reader, page))
+    monkeypatch.chdir(harvest.path)
+    assert add_source("t", Origin("in.csv", [], []), {}, None, force=False) == 0
+    assert "key: [device, time]" in (harvest.path / "sources/t.yml").read_text()
+    assert len(pages) == 2

@@ -13,11 +13,12 @@ SURVEY = "id,Sex,state\n1,1,01\n2, 2,9\n3,,9\n4,1,1\n"
     [
         ("d.csv", "column,code,label\nsex,1,male\nsex,2,female\nstate,01,on\nother,1,x\n"),
         ("d.csv", "Label;Column;Code\r\nmale;sex;1\r\nfemale;;2\r\non;state;01\r\n"),
+        ("d.csv", "column,code,label\nSEX,1,male\nsex,2,female\nstate,01,on\nState,01,x\nState,9,y\n"),
         ("d.txt", "sex\t1\tmale\nsex\t2\tfemale\nstate\t01\ton\n"),
         ("d.yml", "sex: {1: male, 2: female}\nstate:\n  01: on\n"),
         ("d.json", json.dumps({"sex": {"1": "male", "2": "female"}, "state": {"01": "on"}}, indent="\t")),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_codes_become_labels_and_unknown_ones_are_listed(files, name, dictionary):
     save("in.csv", SURVEY)
