@@ -1,7 +1,8 @@
 """The failures that users are told about in a sentence, without a traceback."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
+
+from cleaning.spelling import nearest
 
 
 class GleaneryError(Exception):
@@ -32,13 +33,6 @@ class PageError(Exception):
 
 class GivenUp(PageError):
     """The page was not asked for, since its host keeps failing. The next run asks for it."""
-
-
-def nearest(word: str, choices: Iterable[str]) -> str | None:
-    """Return the choice that `word` is most likely a misspelling of."""
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    matches = get_close_matches(word.lower(), by_lower_case, n=1)
-    return by_lower_case[matches[0]] if matches else None
 
 
 def suggest(word: str, choices: Iterable[str], *, lead: str = "Choose one of") -> str:

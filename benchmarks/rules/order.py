@@ -16,10 +16,10 @@ from one_by_one import OneByOne, as_text, number
 from stations import RULES_PER_SENSOR, registry, world, wrong_cells
 
 from cleaning.fixes import fix_chain, regex_fix
-from cleaning.rules.chains.soundness import judge
 from cleaning.rules.expressions.sql import parse
 from cleaning.rules.model import Check, Lookup, Mend, Period, Reject, Repeat, Rule, Set
 from cleaning.rules.running.engine import Engine
+from cleaning.rules.soundness import judge
 
 BY_DEVICE = {"device": "id"}
 

@@ -11,7 +11,7 @@ from random import Random
 
 from rule_sets import faults, is_found, rule, shapes, sound_set
 
-from cleaning.rules.chains.soundness import judge
+from cleaning.rules.soundness import judge
 
 MOST_SECONDS = 2
 

@@ -11,8 +11,8 @@ from cleaning.fixes import Fix
 from cleaning.rules.expressions.expression import Call, Column, Constant
 from cleaning.rules.model import Check, Mend, Rule
 from cleaning.rules.running.actions import step_of
-from cleaning.rules.running.run import Run, Step
-from cleaning.rules.running.table import Rows, Table, Written
+from cleaning.rules.running.execution import Execution, Step
+from cleaning.rules.running.workbench import Selection, Workbench, Written
 
 # The columns that these rules see: a cell's text, its value, and whether its file gave it as text.
 TEXT, VALUE, IS_TEXT = "text", "value", "is_text"
@@ -20,7 +20,7 @@ TEXT, VALUE, IS_TEXT = "text", "value", "is_text"
 
 def fix_cells(text: pl.Series, fix: Fix, spared: pl.Series | None) -> tuple[pl.Series, Written | None]:
     columns = {TEXT: text} if spared is None else {TEXT: text, IS_TEXT: ~spared}
-    run = Run(Table(columns, len(text)))
+    run = Execution(Workbench(columns, len(text)))
     run.stages([[_fix_step(fix, spared is not None)]])
     return run.table.columns[TEXT], next((written for *_, written in run.changes), None)
 
@@ -28,9 +28,11 @@ def fix_cells(text: pl.Series, fix: Fix, spared: pl.Series | None) -> tuple[pl.S
 def out_of_range(values: pl.Series, lowest: Bound, highest: Bound) -> list[pl.Series]:
     """Return a mask of the values outside, if there are any. At least one end must be given."""
     # The ends were read as floats, so whole numbers are compared as floats too.
-    run = Run(Table({VALUE: values.cast(pl.Float64) if values.dtype == pl.Int64 else values}, len(values)))
+    run = Execution(
+        Workbench({VALUE: values.cast(pl.Float64) if values.dtype == pl.Int64 else values}, len(values))
+    )
     run.stages([[_range_step(lowest, highest)]])
-    return [Rows(run.table, index).as_mask() for *_, index in run.flags]
+    return [Selection(run.table, index).as_mask() for *_, index in run.flags]
 
 
 @lru_cache(maxsize=4096)

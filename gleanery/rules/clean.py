@@ -10,7 +10,7 @@ from gleanery.files.inputs import Inputs
 from gleanery.files.output import Destination, Output
 from gleanery.rules.cleaned_rows import CleanedRows
 from gleanery.rules.deeds import LISTING_HEAD, Deeds
-from gleanery.rules.partitions import PartitionCleaner
+from gleanery.rules.partitions import PartitionCleaner, partitions_of
 from gleanery.rules.preparing import engine_for, files_of, named_rules
 from gleanery.terminal.lines import printable, say
 from pipelines.cluster.spreading import spread
@@ -54,7 +54,7 @@ def clean(
         def cleaned(listing: BinaryIO | None) -> Iterator[Batch]:
             if listing:
                 listing.write(LISTING_HEAD)
-            for partition in spread(cluster, cleaner, chain([first], batches)):
+            for partition in spread(cluster, cleaner, partitions_of(chain([first], batches))):
                 deeds.add(partition.deeds)
                 if listing:
                     listing.write(partition.listing)

@@ -10,7 +10,7 @@ from gleanery.files.inputs import Inputs
 from gleanery.terminal.lines import printable, say
 from pipelines.errors import GleaneryError
 from pipelines.local_files.outputs import check_outputs, write_whole
-from pipelines.rules.proposals import as_rule_file, left_out
+from pipelines.rules.proposals import as_rule_file
 from pipelines.wording import plural
 
 MOST_CELLS = 20_000_000
@@ -24,10 +24,11 @@ def learn(path: Path, output: Path, inputs: Inputs, *, force: bool) -> int:
     if rows.width > MOST_COLUMNS:
         inputs.tell(f"{path}: only the first {MOST_COLUMNS:,} columns were learned from.")
     proposals = propose(rows)
-    write_whole({output: lambda file: file.write(as_rule_file(proposals).encode())})
+    text, left_out = as_rule_file(proposals)
+    write_whole({output: lambda file: file.write(text.encode())})
     for proposal in proposals:
         say(printable(f"{proposal.id}: {proposal.about}"))
-    for note in left_out(proposals):
+    for note in left_out:
         inputs.tell(note)
     return inputs.finish(
         f"{plural(len(proposals), 'rule')} from {plural(rows.height, 'row')} written to {output}"

@@ -6,10 +6,11 @@ from datetime import datetime
 
 import polars as pl
 
+from cleaning.spelling import nearest
 from gleanery.stored.explain_text import rejected_lines, story_lines
 from gleanery.stored.reading_table import OpenTable, reading_table
 from gleanery.terminal.lines import printable, say
-from pipelines.errors import GleaneryError, nearest
+from pipelines.errors import GleaneryError
 from pipelines.source.model import Source
 from pipelines.source.typed_words import word_of
 from pipelines.store.quality.spans import Spans

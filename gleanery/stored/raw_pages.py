@@ -37,16 +37,18 @@ def reclean(
     workers: int | None = None,
 ) -> "Recleaned":
     """Rebuild a table from its raw pages, offline and all at once."""
-    from pipelines.reclean.job import Choices, reclean_source
+    from pipelines.reclean.job import RecleanOptions, reclean_source
 
     if freeze_unfit and drop_unfit:
         raise GleaneryError("Give --freeze-unfit or --drop-unfit, not both.")
     harvest = Folder.around(Path(folder))
     file = harvest.load(name)
-    choices = Choices(dry_run, drop_pruned, "freeze" if freeze_unfit else "drop" if drop_unfit else "refuse")
+    options = RecleanOptions(
+        dry_run, drop_pruned, "freeze" if freeze_unfit else "drop" if drop_unfit else "refuse"
+    )
     address = database_for(harvest, file, os.fspath(db) if db else None)
     with open_cluster(cluster, workers) as joined, _progress(name) as tell:
-        return reclean_source(address, file, choices, _links_for(file.source), joined, tell)
+        return reclean_source(address, file, options, _links_for(file.source), joined, tell)
 
 
 def prune(

@@ -89,9 +89,9 @@ def graph(
     format: Format = None,
 ) -> None:
     """Draw the chain of rules, or export or import it as PNML."""
-    from pipelines.rules.load import require_extra
+    from pipelines.rules.load import require_rules_extra
 
-    require_extra()
+    require_rules_extra()
     from gleanery.rules.graph import graph
 
     raise typer.Exit(graph(rules, output, format))

@@ -1,10 +1,13 @@
 """One job on many partitions, in this process or on a cluster, with the results in order."""
 
+import io
 import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
+
+import polars as pl
 
 if TYPE_CHECKING:
     from pipelines.cluster.tasks import Cluster
@@ -26,7 +29,7 @@ def spread(
     warnings.filterwarnings("ignore", "Sending large graph")
     # As a task's argument it stays with the scheduler, whereas scattered data dies with its worker.
     sealed = cluster.submit(_SealedJob, cloudpickle.dumps(job))
-    for result in cluster.in_order(_work, ((sealed, pickle.dumps(one)) for one in partitions)):
+    for result in cluster.in_order(_work, ((sealed, _pickled(one)) for one in partitions)):
         yield pickle.loads(result)
 
 
@@ -47,4 +50,18 @@ class _SealedJob:
 
 
 def _work(job: _SealedJob, partition: bytes) -> bytes:
-    return pickle.dumps(job.opened()(pickle.loads(partition)))
+    return _pickled(job.opened()(pickle.loads(partition)))
+
+
+class _Pickler(pickle.Pickler):
+    """Compressed, a frame of text is a quarter of the size, and no slower to pack."""
+
+    def reducer_override(self, thing: object) -> Any:
+        if not (isinstance(thing, pl.DataFrame) and thing.width):
+            return NotImplemented
+        return pl.read_ipc, (thing.write_ipc(None, compression="lz4").getvalue(),)
+
+
+def _pickled(thing: object) -> bytes:
+    _Pickler(file := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(thing)
+    return file.getvalue()

@@ -10,7 +10,7 @@ import polars as pl
 from pipelines.errors import GleaneryError
 from pipelines.pages.page import LinkedFile
 from pipelines.reclean.frozen import Frozen, Unfit
-from pipelines.reclean.pages import Links, LoggedPages
+from pipelines.reclean.pages import LinkResolver, LoggedPages
 from pipelines.reclean.replay import Replay
 from pipelines.reclean.report import Recleaned
 from pipelines.reclean.stretches import Stretches
@@ -25,11 +25,11 @@ from pipelines.wording import plural
 if TYPE_CHECKING:
     from pipelines.cluster.tasks import Cluster
 
-LinksFor = Callable[[SourceFile, Callable[[Sequence[str]], Mapping[str, LinkedFile]]], Links]
+LinksFor = Callable[[SourceFile, Callable[[Sequence[str]], Mapping[str, LinkedFile]]], LinkResolver]
 
 
 @dataclass(frozen=True)
-class Choices:
+class RecleanOptions:
     dry_run: bool
     drop_pruned: bool
     unfit: Unfit
@@ -51,7 +51,7 @@ class _LaterReview(Reviewing):
 def reclean_source(
     address: Address,
     file: SourceFile,
-    choices: Choices,
+    options: RecleanOptions,
     links_for: LinksFor | None,
     cluster: "Cluster | None",
     tell: Callable[[str], None],
@@ -60,13 +60,13 @@ def reclean_source(
     file = file.with_rules(address)
     review = _LaterReview(file) if file.source.dedup else None
     tell("copying the table")
-    with rebuilding(address, file, drop_pruned=choices.drop_pruned) as rebuild:
+    with rebuilding(address, file, drop_pruned=options.drop_pruned) as rebuild:
         change, has_pruned = rebuild.change, rebuild.old.has_frozen()
         # A renamed key field leaves the keys as they are. With unfit pages, the replay will show if it has.
-        if has_pruned and (change.misfit or (change.reads_key_anew and choices.unfit != "freeze")):
+        if has_pruned and (change.misfit or (change.reads_key_anew and options.unfit != "freeze")):
             raise _refusal(file, rebuild)
-        rebuild.begin(keep_gone=not change.misfit and (has_pruned or choices.unfit == "freeze"))
-        frozen = Frozen(change, list(rebuild.layout.types), rebuild.log, rebuild.old, choices.unfit)
+        rebuild.begin(keep_gone=not change.misfit and (has_pruned or options.unfit == "freeze"))
+        frozen = Frozen(change, list(rebuild.layout.types), rebuild.log, rebuild.old, options.unfit)
         links = links_for and links_for(file, rebuild.files.of)
         run = Run(rebuild.scratch.path, file.name, replace(file, source=change.source.with_keys(rollup={})))
         try:
@@ -75,27 +75,27 @@ def reclean_source(
             replay = Replay(run, change.source, pages, frozen)
             replay.play(stretches.of(rebuild.log, cluster), partial(_tell_pages, tell, count))
             tell("comparing")
-            matching_notes = run.store.settle(review)
+            matching_notes = run.store.settle(review, cluster)
         finally:
             run.finish()
-        outcome = rebuild.compare()
+        replacement = rebuild.compare()
         if change.reads_key_anew and rebuild.old.has_frozen():
             if not frozen.has_unfit_rows:
                 raise _refusal(file, rebuild)
-            if outcome.rows.has_moved_keys():
+            if replacement.rows.has_moved_keys():
                 raise file.mistake(("key",), _MOVED)
-        counts, number = outcome.counts(), None
-        if not choices.dry_run and outcome.has_news():
+        counts, number = replacement.counts(), None
+        if not options.dry_run and replacement.has_news():
             tell("writing")
-            number = outcome.write()
-        if review and not (choices.dry_run or outcome.keeps_groups):
+            number = replacement.write()
+        if review and not (options.dry_run or replacement.keeps_groups):
             review.write()
-        notes = [*([] if outcome.keeps_groups else matching_notes), *outcome.notes()]
+        notes = [*([] if replacement.keeps_groups else matching_notes), *replacement.notes()]
         if replay.unreadable:
             notes.append(f"{plural(replay.unreadable, 'page')} not read (first: {replay.first_unreadable})")
         return Recleaned(
             source=file.name,
-            dry_run=choices.dry_run,
+            dry_run=options.dry_run,
             pages=count,
             frozen=rebuild.old.count_frozen(),
             run=number,

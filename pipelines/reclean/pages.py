@@ -13,7 +13,7 @@ from pipelines.source.recipe import digest
 from pipelines.store.reclean.fetch_log import Fetch
 
 
-class Links(Protocol):
+class LinkResolver(Protocol):
     """What the crawler does with a page's links, done again without fetching any."""
 
     def parent_of(self, page: Page, listing: Callable[[], Page | None]) -> Mapping[str, Any] | None: ...
@@ -24,7 +24,9 @@ class Links(Protocol):
 class LoggedPages:
     """A `listing` is the list of links that came last before a page."""
 
-    def __init__(self, source: Source, body_of: Callable[[str], bytes | None], links: Links | None) -> None:
+    def __init__(
+        self, source: Source, body_of: Callable[[str], bytes | None], links: LinkResolver | None
+    ) -> None:
         self._parts, self._links, self._body_of = source.each_part, links, body_of
         self.readers = Readers(source)
         self._params = lru_cache(10_000)(self._params_of)

@@ -18,7 +18,7 @@ from pipelines.store.bookkeeping.raw_pages import decompressed
 
 
 @dataclass(frozen=True)
-class Order:
+class Assignment:
     """Pages of one part that follow each other in the log."""
 
     pages: Sequence[Page]
@@ -27,15 +27,15 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Partition:
-    orders: Sequence[Order]
+class LogPartition:
+    assignments: Sequence[Assignment]
     # By hash, as they are stored.
     bodies: Mapping[str, bytes]
 
 
 @dataclass(frozen=True)
 class Prepared:
-    # The order's pages, or its first ones. With `batch` they have lost their text.
+    # The assignment's pages, or its first ones. With `batch` they have lost their text.
     pages: Sequence[Page]
     batch: Batch | None = None
     carryover: Carryover | None = None
@@ -49,23 +49,23 @@ class Preparer:
     def __init__(self, source: Source) -> None:
         self._source, self._readers = source, Readers(source)
 
-    def __call__(self, partition: Partition) -> list[Prepared]:
+    def __call__(self, partition: LogPartition) -> list[Prepared]:
         def body_of(digest: str) -> bytes:
             return decompressed(partition.bodies[digest])
 
         # Today's source file may find far more rows than were logged.
         room, prepared = MOST_WAITING_ROWS, []
-        for order in partition.orders:
+        for assignment in partition.assignments:
             pages: list[Page] = []
-            for page in order.pages:
+            for page in assignment.pages:
                 if room > 0:
                     pages.append(self._readers.read(replace(page, notes=[]), body_of))
                     room -= weight(pages[-1])
-            is_whole = order.may_clean and len(pages) == len(order.pages)
-            prepared.append((self._cleaned(order, pages) if is_whole else None) or Prepared(pages))
+            is_whole = assignment.may_clean and len(pages) == len(assignment.pages)
+            prepared.append((self._cleaned(assignment, pages) if is_whole else None) or Prepared(pages))
         return prepared
 
-    def _cleaned(self, order: Order, pages: list[Page]) -> Prepared | None:
+    def _cleaned(self, assignment: Assignment, pages: list[Page]) -> Prepared | None:
         """Return None if other pages have a say that `Cleaner.take_over` could not check."""
         part = self._source.each_part[pages[0].part - 1]
         if any(lacks_a_field(page, part) for page in pages):
@@ -73,10 +73,10 @@ class Preparer:
         cleaner = Cleaner(part, self._source.rulebook)
         if not (batch := cleaner.clean(pages, may_wait=True)):
             return None
-        if batch.in_repeated_hour and (not order.is_one_run or any(page.is_top_up for page in pages)):
+        if batch.in_repeated_hour and (not assignment.is_one_run or any(page.is_top_up for page in pages)):
             return None
         batch.pages = list(map(_without_text, pages))
-        return Prepared(batch.pages, batch, cleaner.carryover if order.is_one_run else None)
+        return Prepared(batch.pages, batch, cleaner.carryover if assignment.is_one_run else None)
 
 
 def lacks_a_field(page: Page, part: Source) -> bool:

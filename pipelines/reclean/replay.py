@@ -12,7 +12,7 @@ from pipelines.position.model import Update
 from pipelines.reclean.frozen import TINY_PAGE, Frozen
 from pipelines.reclean.pages import LoggedPages
 from pipelines.reclean.preparing import lacks_a_field
-from pipelines.reclean.stretches import Entry, Stretch
+from pipelines.reclean.stretches import LogEntry, Stretch
 from pipelines.rules.applying import BY_RULE
 from pipelines.runs.groups import GROUP_ROWS, weight
 from pipelines.runs.run import Run
@@ -31,7 +31,7 @@ class Replay:
     def __init__(self, run: Run, source: Source, pages: LoggedPages, frozen: Frozen) -> None:
         self._run, self._parts, self._pages, self._frozen = run, source.each_part, pages, frozen
         self._known = run.store.known_pages
-        self._group: list[Entry] = []
+        self._group: list[LogEntry] = []
         self._weight = self._read_again = 0
         self._may_revise = False
         # The run whose earlier pages the cleaner has in mind.
@@ -41,6 +41,7 @@ class Replay:
         self.unreadable, self.first_unreadable = 0, ""
 
     def play(self, stretches: Iterable[Stretch], on_progress: Callable[[int], None]) -> None:
+        on_progress(0)
         for stretch in stretches:
             if not self._store_cleaned(stretch):
                 read = {} if stretch.prepared.batch else {page.fetch: page for page in stretch.prepared.pages}
@@ -72,7 +73,7 @@ class Replay:
         self._forget_spent()
         return True
 
-    def _take(self, entry: Entry, *, is_read: bool) -> None:
+    def _take(self, entry: LogEntry, *, is_read: bool) -> None:
         page = entry.page
         if entry.fetch.fate == Fate.PRUNED:
             self._frozen.stand_in(entry.fetch.id, entry.fetch.part)
@@ -97,7 +98,7 @@ class Replay:
                 self._flush(may_wait=True)
         page.known = None if self._may_revise else self._known.get(page.request)
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: LogEntry) -> None:
         if self._group and self._group[-1].page.part != entry.page.part:
             self._flush(may_wait=False)
         self._group.append(entry)
@@ -128,14 +129,14 @@ class Replay:
             self._run.begin_anew()
         self._cleaners_run = run
 
-    def _store_run(self, entries: list[Entry], *, may_wait: bool = False) -> bool:
+    def _store_run(self, entries: list[LogEntry], *, may_wait: bool = False) -> bool:
         self._have_in_mind(entries[0].fetch.run)
         batch = self._run.clean([entry.page for entry in entries], may_wait=may_wait)
         if batch:
             self._write(batch, entries)
         return batch is not None
 
-    def _store_whole(self, runs: Sequence[list[Entry]]) -> None:
+    def _store_whole(self, runs: Sequence[list[LogEntry]]) -> None:
         if len(runs) <= 1:
             for entries in runs:
                 self._store_run(entries)
@@ -153,7 +154,7 @@ class Replay:
     def _lacks_a_field(self, page: Page) -> bool:
         return lacks_a_field(page, self._parts[page.part - 1])
 
-    def _write(self, batch: Batch, entries: Sequence[Entry]) -> None:
+    def _write(self, batch: Batch, entries: Sequence[LogEntry]) -> None:
         failures = _failures(batch, [entry.fetch.fate == Fate.READ for entry in entries])
         orphans = {at for at, entry in enumerate(entries) if self._needs_lost_page(batch, at, entry.fetch)}
         failures = {at: cause for at, cause in failures.items() if at not in orphans}
@@ -175,7 +176,7 @@ class Replay:
         return at in batch.in_repeated_hour
 
 
-def _weight(entry: Entry) -> int:
+def _weight(entry: LogEntry) -> int:
     return entry.frozen_rows or weight(entry.page)
 
 

@@ -11,7 +11,7 @@ from pipelines.pages.page import Page
 from pipelines.pages.portable import unpacked
 from pipelines.reclean.frozen import Frozen
 from pipelines.reclean.pages import LoggedPages
-from pipelines.reclean.preparing import Order, Partition, Prepared, Preparer
+from pipelines.reclean.preparing import Assignment, LogPartition, Prepared, Preparer
 from pipelines.runs.groups import GROUP_ROWS
 from pipelines.source.model import Source
 from pipelines.store.reclean.fetch_log import Fate, Fetch
@@ -27,7 +27,7 @@ _FEW_REPEATS = 0.2
 
 
 @dataclass
-class Entry:
+class LogEntry:
     fetch: Fetch
     page: Page
     # How many of the log's pages have been read with it.
@@ -54,7 +54,7 @@ class Entry:
 class Stretch:
     """Entries of one part that follow each other."""
 
-    entries: Sequence[Entry]
+    entries: Sequence[LogEntry]
     prepared: Prepared
 
 
@@ -72,21 +72,21 @@ class Stretches:
         self._confirmed: set[str] = set()
 
     def of(self, log: Iterable[Fetch], cluster: "Cluster | None") -> Iterator[Stretch]:
-        sent: deque[list[list[Entry]]] = deque()
+        sent: deque[list[list[LogEntry]]] = deque()
 
-        def partitions() -> Iterator[Partition]:
+        def partitions() -> Iterator[LogPartition]:
             for entries in _cut(self._entries(log)):
                 sent.append(stretches := list(_split(entries)))
-                orders = list(map(self._order, stretches))
-                hashes = {page.hash or "" for order in orders for page in order.pages}
-                yield Partition(orders, self._packed_bodies(hashes))
+                assignments = list(map(self._assignment, stretches))
+                hashes = {page.hash or "" for assignment in assignments for page in assignment.pages}
+                yield LogPartition(assignments, self._packed_bodies(hashes))
 
         for results in spread(cluster, Preparer(self._source), partitions()):
             for entries in sent.popleft():
                 prepared = results.pop(0)
                 yield Stretch(entries, self._received(entries, prepared) if cluster else prepared)
 
-    def _entries(self, log: Iterable[Fetch]) -> Iterator[Entry]:
+    def _entries(self, log: Iterable[Fetch]) -> Iterator[LogEntry]:
         listing, number = None, 0
         # By body, the requests that it has answered, until it has come for the last time.
         recurring: dict[str, set[str]] = {}
@@ -95,7 +95,7 @@ class Stretches:
             if fetch.kind == "list":
                 listing = fetch
             elif fetch.fate == Fate.READ:
-                entry = Entry(fetch, page := self._pages.page(fetch, listing), number, listing)
+                entry = LogEntry(fetch, page := self._pages.page(fetch, listing), number, listing)
                 if not page.problem and (fetch.last > fetch.id or fetch.hash in recurring):
                     page.request = self._pages.identity(page)
                     entry.is_repeat = page.request in recurring.setdefault(fetch.hash, set())
@@ -109,9 +109,9 @@ class Stretches:
             ):
                 part = min(fetch.part, len(self._source.each_part))
                 page = Page(fetch.url, part=part, is_top_up=bool(fetch.top_up), fetch=fetch.id)
-                yield Entry(fetch, page, number, frozen_rows=rows)
+                yield LogEntry(fetch, page, number, frozen_rows=rows)
 
-    def _order(self, entries: Sequence[Entry]) -> Order:
+    def _assignment(self, entries: Sequence[LogEntry]) -> Assignment:
         repeated = sum(entry.logged_rows for entry in entries if entry.is_repeat)
         may_clean = (
             not self._has_files
@@ -119,9 +119,9 @@ class Stretches:
             and repeated <= _FEW_REPEATS * sum(entry.logged_rows for entry in entries)
         )
         pages = [entry.page for entry in entries if may_clean or entry.is_new]
-        return Order(pages, may_clean, is_one_run=entries[0].fetch.run == entries[-1].fetch.run)
+        return Assignment(pages, may_clean, is_one_run=entries[0].fetch.run == entries[-1].fetch.run)
 
-    def _received(self, entries: Sequence[Entry], prepared: Prepared) -> Prepared:
+    def _received(self, entries: Sequence[LogEntry], prepared: Prepared) -> Prepared:
         """A page must not lose its rows because a worker lacks a library. Such a stretch is read here."""
         unread = {entry.fetch.id: entry.page for entry in entries}
         for page in prepared.pages:
@@ -133,7 +133,7 @@ class Stretches:
         return prepared
 
 
-def _cut(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+def _cut(entries: Iterable[LogEntry]) -> Iterator[list[LogEntry]]:
     partition, rows = [], 0
     for entry in entries:
         partition.append(entry)
@@ -144,7 +144,7 @@ def _cut(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
         yield partition
 
 
-def _split(partition: list[Entry]) -> Iterator[list[Entry]]:
+def _split(partition: list[LogEntry]) -> Iterator[list[LogEntry]]:
     """Split by part. The last run of each stands alone, since later pages may need its carryover."""
     for _, same_part in groupby(partition, lambda entry: entry.page.part):
         *earlier, last = (list(run) for _, run in groupby(same_part, lambda entry: entry.fetch.run))

@@ -60,13 +60,13 @@ Steps = Annotated[list[FixStep], BeforeValidator(listed), AfterValidator(_filled
 LayerName = Annotated[Layer, one_of("layer", LAYERS)]
 
 
-class Period(Section):
+class PeriodKeys(Section):
     time: str
     start: str = Field(alias="from")
     to: str | None = None
 
 
-class Lookup(Section):
+class LookupKeys(Section):
     file: str | None = None
     table: str | None = None
     rows: list[dict[str, Cell]] | None = None
@@ -74,7 +74,7 @@ class Lookup(Section):
     agrees: Pairs | None = None
     fill: Pairs | None = None
     replace: Pairs | None = None
-    period: Period | None = None
+    period: PeriodKeys | None = None
 
     def action(self, table: str) -> model.Lookup:
         period = model.Period(self.period.time, self.period.start, self.period.to) if self.period else None
@@ -97,7 +97,7 @@ class Lookup(Section):
         return self
 
 
-class Repeat(Section):
+class RepeatKeys(Section):
     rules: Annotated[Texts, AfterValidator(_filled)]
     condition: Sql | None = Field(None, alias="while")
     at_most: int
@@ -109,7 +109,7 @@ class Repeat(Section):
         return self
 
 
-class Entry(Section):
+class RuleKeys(Section):
     id: Annotated[str, AfterValidator(_id)]
     layer: LayerName | None = None
     when: Sql | None = None
@@ -118,8 +118,8 @@ class Entry(Section):
     set: Annotated[dict[str, Sql], AfterValidator(_filled)] | None = None
     fix: Annotated[dict[str, Steps], AfterValidator(_filled)] | None = None
     reject: Sql | None = None
-    lookup: Lookup | None = None
-    repeat: Repeat | None = None
+    lookup: LookupKeys | None = None
+    repeat: RepeatKeys | None = None
     after: Texts = Field([])
     before: Texts = Field([])
     conflicts: Texts = Field([])
@@ -166,4 +166,4 @@ class RuleFile(Section):
     columns: dict[str, str] = Field({})
     use: Uses = Field([])
     off: Texts = Field([])
-    rules: list[Entry] = Field([])
+    rules: list[RuleKeys] = Field([])

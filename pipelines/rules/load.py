@@ -5,12 +5,12 @@ import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from hashlib import sha256
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cleaning.rules.model import LAYERS, Layer, Rule
-from pipelines.errors import GleaneryError, SourceError, suggest
+from pipelines.errors import SourceError, suggest
+from pipelines.extras import require_extra
 from pipelines.local_files.outputs import real_path
 from pipelines.rules.fitting import fitted
 from pipelines.rules.rule_set import PackColumn, RuleSet, TableRef
@@ -18,7 +18,7 @@ from pipelines.rules.use import PACKS, Use, pack_names
 from pipelines.wording import some_of
 
 if TYPE_CHECKING:
-    from pipelines.rules.file_model import Entry
+    from pipelines.rules.file_model import RuleKeys
     from pipelines.rules.reading import ReadFile
 
 MOST_RULES = 2_000
@@ -26,16 +26,15 @@ MOST_FILES = 100
 FOR_READERS = ("about", "support", "examples")
 
 
-def require_extra() -> None:
-    if not (find_spec("sqlglot") and find_spec("z3")):
-        raise GleaneryError("Rules need the extra `rules`: pip install 'gleanery[rules]'.")
+def require_rules_extra() -> None:
+    require_extra("rules", "A rule", "sqlglot", "z3")
 
 
 def load_rules(
     uses: Sequence[Use], folder: Path, columns: Collection[str] | None = None, place: str = ""
 ) -> RuleSet:
     """Paths start at `folder`. Without `columns`, packs are taken whole. `place` is where `uses` stands."""
-    require_extra()
+    require_rules_extra()
     gathering = _Gathering(folder)
     for use in uses:
         gathering.take(use, folder, place)
@@ -137,7 +136,7 @@ class _Gathering:
         self._definitions[rule.id] = definition
         self._meanings[rule.id] = {key: value for key, value in meaning.items() if key not in FOR_READERS}
 
-    def _table(self, entry: "Entry", folder: Path, place: str) -> str:
+    def _table(self, entry: "RuleKeys", folder: Path, place: str) -> str:
         """Rules that name one table share it, so that it is read once."""
         if not (lookup := entry.lookup):
             return ""

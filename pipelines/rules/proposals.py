@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from cleaning.rules.learning.proposal import Expect, Forbid, Pattern, Proposal, Replace, Rewrite, Step
+from cleaning.rules.learning.proposal import Conform, Forbid, Pattern, Proposal, Replace, Rewrite, Step
 from pipelines.rules.load import MOST_RULES
 from pipelines.source.yaml_file import MAX_BYTES, MAX_VALUES
 
@@ -22,18 +22,13 @@ _LONGEST_KEY = 1000
 _WORDS_OF_YAML = ("null", "true", "false", "yes", "no", "on", "off", "y", "n")
 
 
-def as_rule_file(proposals: Sequence[Proposal]) -> str:
-    """Return the YAML. What does not fit in a rule file is left out, rarest first, and its head says so."""
+def as_rule_file(proposals: Sequence[Proposal]) -> tuple[str, list[str]]:
+    """Return the YAML, and notes on what a rule file has no room for. The rarest is left out first."""
     kept, notes = _fitted(proposals)
     lines = [f"# {note}" for note in notes] + ["rules:" if kept else "rules: []"]
     for proposal, after in zip(kept, _predecessors(kept), strict=True):
         lines += ["", *_rule(proposal, after)]
-    return _HEAD + "\n".join(lines) + "\n"
-
-
-def left_out(proposals: Sequence[Proposal]) -> list[str]:
-    """Say what `as_rule_file` has no room for."""
-    return _fitted(proposals)[1]
+    return _HEAD + "\n".join(lines) + "\n", notes
 
 
 def _fitted(proposals: Sequence[Proposal]) -> tuple[list[Proposal], list[str]]:
@@ -120,7 +115,7 @@ def _rule(proposal: Proposal, after: Sequence[str]) -> Iterator[str]:
 def _action(proposal: Proposal) -> Iterator[str]:
     column = proposal.column
     match action := proposal.action:
-        case Expect():
+        case Conform():
             yield f"check: {_sql(f'regexp_like({_name(column)}, {_literal(action.pattern)})')}"
         case Forbid():
             values = ", ".join(map(_literal, action.values))

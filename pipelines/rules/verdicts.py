@@ -23,7 +23,7 @@ def as_source_error() -> Iterator[None]:
 
 def verdict_on(rule_set: RuleSet, schema: pl.Schema | None) -> Verdict:
     from cleaning.rules.chains.slips import slips  # slow to import
-    from cleaning.rules.chains.soundness import judge  # needs the extra
+    from cleaning.rules.soundness import judge  # needs the extra
 
     with as_source_error():
         verdict = judge(rule_set.rules, schema, rule_set.off)

@@ -11,11 +11,12 @@ from pydantic import BeforeValidator, ByteSize, Field, TypeAdapter, ValidationEr
 
 from cleaning.columns import Bound, ColumnSpec, ColumnType
 from cleaning.fixes import NAMED_FIXES, Fix, fix_chain, regex_fix, translation
+from cleaning.spelling import nearest
 from cleaning.time_formats import NAMED_FORMATS, check_format, writes_zone
 from cleaning.times import read_times
 from cleaning.units import conversion
 from cleaning.zones import Zone, declared_zone, zone_in_data
-from pipelines.errors import nearest, suggest
+from pipelines.errors import suggest
 from pipelines.source.quality import Quality
 from pipelines.source.values import SHORT, Section, Texts, also_spelt, listed, one_of, wrong
 

@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import NonNegativeFloat, PositiveInt, TypeAdapter, ValidationError
 from scrapy.settings import default_settings
 
-from pipelines.errors import nearest, suggest
+from cleaning.spelling import nearest
+from pipelines.errors import suggest
 from pipelines.source.values import duration
 
 SHORT_NAMES = {

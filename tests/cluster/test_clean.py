@@ -9,8 +9,7 @@ import pytest
 from kit.effort import rounds
 from kit.in_process import csv_rows, save
 
-from gleanery.files.inputs import Inputs
-from pipelines.formats.readers.model import Batch
+from gleanery.rules import partitions
 
 SEEDS = range(int(os.environ.get("GLEANERY_SEEDS", rounds(4, thorough=16))))
 RULES = [
@@ -48,18 +47,6 @@ def random_files(chance, has_checks):
     save("ids.csv", "id\na\nb\n")
 
 
-def in_partitions_of(rows, monkeypatch):
-    whole = Inputs.batches
-
-    def batches(*arguments):
-        for batch in whole(*arguments):
-            for at in range(0, batch.cells.height, rows):
-                literal = {name: mask.slice(at, rows) for name, mask in batch.literal.items()}
-                yield Batch(batch.cells.slice(at, rows), batch.lines.slice(at, rows), literal)
-
-    monkeypatch.setattr(Inputs, "batches", batches)
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_workers_and_partitions_change_no_byte(seed, command, two_workers, monkeypatch):
     chance, output = random.Random(seed), f"out.{('csv', 'jsonl')[seed // 2 % 2]}"
@@ -71,16 +58,16 @@ def test_workers_and_partitions_change_no_byte(seed, command, two_workers, monke
 
     alone = cleaned()
     assert len(csv_rows("out.changes.csv")) > 10
-    in_partitions_of(chance.choice([1, 2, 3, 7]), monkeypatch)
+    monkeypatch.setattr(partitions, "PARTITION_BYTES", chance.choice([1, 50, 150]))
     assert cleaned(f"--cluster {two_workers.address}") == alone
 
 
-def test_both_workers_work_and_keep_nothing(command, two_workers, monkeypatch):
+def test_both_workers_take_a_share(command, two_workers, monkeypatch):
     def tasks_done():
         return two_workers.client.run(lambda dask_worker: dask_worker.state.executed_count)
 
     random_files(random.Random(0), has_checks=True)
-    in_partitions_of(1, monkeypatch)
+    monkeypatch.setattr(partitions, "PARTITION_BYTES", 1)
     before = tasks_done()
     said = command(f"clean in.jsonl --rules r.yml --dry-run --cluster {two_workers.address}")
     assert "Dry run of 24 rows" in said.out

@@ -89,3 +89,15 @@ def test_rules_look_ups_and_pruned_pages(harvest, two_workers, monkeypatch):
         *((temp, "roof") for temp in (3, 8, 6, 7)),
     ]
     assert len(harvest.column("SELECT raw FROM gleanery_removed WHERE raw LIKE '%99%'")) == 2
+
+
+def test_records_are_matched_on_the_workers(harvest, two_workers):
+    names = [f"{word} street station {kind}" for word in ("Harbour", "Mill", "Quarry") for kind in ("", ".")]
+    source = "url: http://example.org/data\ncolumns: [id, name]\nkey: id\n"
+    harvest.source("s", source)
+    run(harvest, [{"id": at, "name": name} for at, name in enumerate(names)])
+    harvest.source("s", source + "dedup: {match: [name]}")
+    twin = twin_of(harvest)
+    assert reclean(harvest, cluster=two_workers.address) == reclean(twin)
+    assert all_but_runs(harvest) == all_but_runs(twin)
+    assert len(table(harvest)) == 3

@@ -16,7 +16,7 @@ import yaml
 import gleanery
 from cleaning.columns import Flag
 from cleaning.fixes import NAMED_FIXES
-from cleaning.rules.running.run import RuleFlag
+from cleaning.rules.running.execution import RuleFlag
 from cleaning.time_formats import NAMED_FORMATS
 from gleanery.cli import app
 from pipelines.health.model import SourceHealth
@@ -25,7 +25,7 @@ from pipelines.rules.file_model import RuleFile
 from pipelines.rules.use import PACKS, pack_names
 from pipelines.source.model import Source
 from pipelines.source.settings import OWN_DEFAULTS, SHORT_NAMES
-from pipelines.source.values import SHORT, Section
+from pipelines.source.values import LISTED, SHORT, Section
 from pipelines.store import schema
 
 INTERNAL_TABLES = {
@@ -106,10 +106,8 @@ def _commands(command, owner):
 
 def _keys(section, owner):
     for name, field in section.model_fields.items():
-        if (key := field.alias or name) == SHORT:
-            yield f"{owner}: one word"
-            continue
-        if (owner, key) == ("source.names", "given"):  # users write the list itself
+        if (key := field.alias or name) in (SHORT, LISTED):
+            yield f"{owner}: {'one word' if key == SHORT else 'a list'}"
             continue
         yield f"{owner}: key {key}"
         yield from [f"{owner}: needs {key}"] * field.is_required()

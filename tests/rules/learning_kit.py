@@ -24,7 +24,7 @@ def run_file(text, rows):
 
 
 def outcome(rows):
-    return run_file(as_rule_file(learn(rows)), rows)
+    return run_file(as_rule_file(learn(rows))[0], rows)
 
 
 def changes(**columns):

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks.rules.rule_sets import rule, sound_set
-from cleaning.rules.chains.soundness import judge
 from cleaning.rules.drawing.dot import as_dot
 from cleaning.rules.drawing.pnml import as_pnml
 from cleaning.rules.drawing.pnml_import import LARGEST, from_pnml
@@ -15,6 +14,7 @@ from cleaning.rules.drawing.text import as_text
 from cleaning.rules.drawing.wording import as_sql
 from cleaning.rules.errors import RuleError
 from cleaning.rules.expressions.sql import parse
+from cleaning.rules.soundness import judge
 
 RULES = [
     rule("plausible", check="t between -50 and 60"),

@@ -10,7 +10,7 @@ from learning_kit import outcome, run_file, table
 from cleaning.rules.learning import learn
 from cleaning.rules.learning.proposal import Proposal, Replace
 from pipelines.rules import proposals
-from pipelines.rules.proposals import as_rule_file, left_out
+from pipelines.rules.proposals import as_rule_file
 
 AWKWARD = ["no", "007", "null", "~", "*", "^a.*$", "$1 ${x}", 'it\'s "so"', "a: b #c", "{x}", "a\\b", "x\ny"]
 AWKWARD += [
@@ -83,18 +83,18 @@ def test_any_table_gives_sound_rules_that_all_have_an_effect(vocabularies, rng):
 
 @pytest.mark.parametrize("columns", [{}, {"a": []}, {"a": [None] * 30}, {"a": ["x"], "b": ["N/A"]}])
 def test_a_table_with_nothing_to_learn_gives_no_rules(columns):
-    assert yaml.safe_load(as_rule_file(learn(table(columns)))) == {"rules": []}
+    assert yaml.safe_load(as_rule_file(learn(table(columns)))[0]) == {"rules": []}
 
 
 def test_each_rule_explains_itself_and_the_file_is_the_same_each_time():
     dirty, _ = dirty_and_clean(["probe", "Site name", "load"], "")
-    text = as_rule_file(learn(dirty))
+    text, _ = as_rule_file(learn(dirty))
     rules = {rule["id"]: rule for rule in yaml.safe_load(text)["rules"]}
     assert [*rules] == ["load_unit", "load_missing", "site_name_typos", "site_name_from_probe"]
     assert rules["site_name_typos"]["examples"] == ["bioler room -> boiler room"]
     assert rules["site_name_from_probe"]["after"] == ["site_name_typos"]
     assert all(rule["about"] and rule["support"] > 0 for rule in rules.values())
-    assert as_rule_file(learn(dirty)) == text
+    assert as_rule_file(learn(dirty)) == (text, [])
 
 
 @pytest.mark.parametrize(("limit", "value"), [("_BYTES", 3000), ("_VALUES", 300)])
@@ -102,16 +102,16 @@ def test_what_does_not_fit_is_left_out_rarest_first_and_named(monkeypatch, limit
     monkeypatch.setattr(proposals, limit, value)
     pairs = tuple((f"key {at}", f"value {at}") for at in range(500))
     large = [Proposal("large", "Fills.", "b", Replace(("a",), pairs), 1, ("x",))]
-    text = as_rule_file(large)
+    text, (note,) = as_rule_file(large)
     filled = run_file(text, table({"a": [key for key, _ in pairs], "b": [None] * 500})).rows["b"]
     kept = filled.count()
     assert 20 < kept < 150
     assert filled[:kept].to_list() == [value for _, value in pairs[:kept]]
-    assert f"the {500 - kept} rarest corrections" in left_out(large)[0]
-    assert left_out(large)[0] in text
+    assert f"the {500 - kept} rarest corrections" in note
+    assert note in text
 
 
 def test_a_column_that_yaml_cannot_name_is_left_out_and_named():
     dirty, _ = dirty_and_clean(["a", "b", "<<"], "")
     assert outcome(dirty).rows["<<"].equals(dirty["<<"])
-    assert "2 rules" in left_out(learn(dirty))[0]
+    assert "2 rules" in as_rule_file(learn(dirty))[1][0]

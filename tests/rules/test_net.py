@@ -8,7 +8,7 @@ from kit.effort import rounds
 from benchmarks.rules.rule_sets import rule
 from cleaning.rules.chains.net import Net, net_of, net_of_links, starved
 from cleaning.rules.chains.ordering import Order
-from cleaning.rules.chains.soundness import judge
+from cleaning.rules.soundness import judge
 
 
 def moves(net):

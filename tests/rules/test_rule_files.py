@@ -6,6 +6,7 @@ import pytest
 from kit.in_process import csv_rows, save
 
 from gleanery.rules.preparing import named_rules
+from pipelines import extras
 from pipelines.rules import load
 
 
@@ -89,5 +90,5 @@ def test_too_many_rules_are_refused(command, monkeypatch):
 
 
 def test_the_missing_extra_is_named(command, monkeypatch):
-    monkeypatch.setattr(load, "find_spec", lambda name: None)
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
     assert "gleanery[rules]" in command("rules check weather", exits=2).err

@@ -6,9 +6,9 @@ from kit.effort import rounds
 
 from benchmarks.rules.rule_sets import faults, is_found, rule, sound_set
 from cleaning.fixes import fix_chain, regex_fix
-from cleaning.rules.chains.soundness import judge
 from cleaning.rules.model import Lookup, Mend
 from cleaning.rules.proofs import solver
+from cleaning.rules.soundness import judge
 
 
 def fix(id, column, *steps, **keys):

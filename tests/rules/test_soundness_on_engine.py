@@ -9,9 +9,9 @@ from kit.effort import rounds
 
 from benchmarks.rules.rule_sets import rule
 from cleaning.rules.chains.ordering import Order
-from cleaning.rules.chains.soundness import judge
 from cleaning.rules.model import Chain
 from cleaning.rules.running.engine import Engine
+from cleaning.rules.soundness import judge
 
 NUMBERS = [None, "n/a", "-2.5", "-1", "0", "0.5", "1", "1.0", "2", "3"]
 TEXTS = [None, "", "a", "ab", "Ab", "ba", "b_", "1"]

@@ -1,1 +1,1 @@
-"""Orders a set of rules into a chain, and judges whether that is sound."""
+"""The order of a set of rules, and the faults in it that need no proof."""

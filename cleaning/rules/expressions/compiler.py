@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import polars as pl
 
@@ -16,13 +16,17 @@ from cleaning.rules.expressions.expression import Call, Column, Constant, Expres
 from cleaning.rules.expressions.functions import formula, whole_constant
 from cleaning.rules.expressions.kinds import KIND_NAMES, Term, passed_on
 from cleaning.rules.expressions.logic import LOGIC, Operation, comparison, in_list
-from cleaning.rules.expressions.signatures import SIGNATURES
+from cleaning.rules.expressions.signatures import SIGNATURES, Kind
 from cleaning.rules.expressions.values import Value, any_of, choose, height_of, merged
-from cleaning.rules.running.table import Rows
 from cleaning.time_formats import NAMED_FORMATS, check_format
 from cleaning.times import read_times
 
-Compiled = Callable[[Rows], Value]
+
+class Readable(Protocol):
+    def read(self, name: str, kind: Kind) -> Value: ...
+
+
+Compiled = Callable[[Readable], Value]
 
 _KEEP_WHOLES = ("floor", "ceil", "trunc", "cast_int", "abs", "neg", "sign")
 _INEXACT = "sqrt exp ln log10 sin cos tan asin acos atan atan2 radians degrees power date_diff"
@@ -50,7 +54,7 @@ def _compile(term: Term, *, keeps_spelling: bool = False) -> Compiled | Value:
         return _fixed(operation(*parts), term)
     column = _only_column(expression) if term.gives != kind else None
 
-    def evaluate(rows: Rows) -> Value:
+    def evaluate(rows: Readable) -> Value:
         return operation(*[part if isinstance(part, Value) else part(rows) for part in parts])
 
     is_ordering = expression.function in ("<", "<=", ">", ">=")
@@ -66,7 +70,7 @@ def _with_spelling(term: Term) -> Compiled | Value:
         return replace(_fixed(text, term), spelling=text.data)
     column = _only_column(expression)
 
-    def evaluate(rows: Rows) -> Value:
+    def evaluate(rows: Readable) -> Value:
         written = text(rows)
         is_cell = isinstance(expression, Column)
         value = rows.read(column, term.kind) if column and is_cell else convert(written, term.kind, column)
@@ -155,7 +159,7 @@ def _strptime(spec: ColumnSpec, term: Term, text: Value, _: Value) -> Value:
 
 
 def _numbers_or_times(
-    ordering: Operation, as_numbers: list[Compiled], as_times: list[Compiled], rows: Rows
+    ordering: Operation, as_numbers: list[Compiled], as_times: list[Compiled], rows: Readable
 ) -> Value:
     left, right = (side(rows) for side in as_numbers)
     result = ordering(left, right)

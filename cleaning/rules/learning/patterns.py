@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from cleaning.fixes import may_be_grouped
-from cleaning.rules.learning.proposal import Expect, Pattern, Rewrite
+from cleaning.rules.learning.proposal import Conform, Pattern, Rewrite
 from cleaning.rules.learning.shapes import NUMBER, literal, shapes
 from cleaning.rules.learning.sheet import Column, Sheet, rewritten
 
@@ -107,7 +107,7 @@ def expect_form(sheet: Sheet, name: str) -> None:
     if column.count(fitting) >= 0.9 * column.filled:
         form = form or f"written like {column.values[int(np.argmax(fitting))]}"
         about = f"Flags the rows where {name} is not {form}."
-        sheet.propose(name, "form", about, Expect(pattern), column.count(fitting))
+        sheet.propose(name, "form", about, Conform(pattern), column.count(fitting))
 
 
 def _pattern_for(sign: str, length: int) -> str:

@@ -37,13 +37,13 @@ class Forbid:
 
 
 @dataclass(frozen=True)
-class Expect:
+class Conform:
     """Flags the cells that do not match."""
 
     pattern: str
 
 
-Action = Rewrite | Replace | Forbid | Expect
+Action = Rewrite | Replace | Forbid | Conform
 
 
 @dataclass(frozen=True)
@@ -66,4 +66,4 @@ class Proposal:
     def writes(self) -> bool:
         if isinstance(self.action, Forbid):
             return self.action.empties
-        return not isinstance(self.action, Expect)
+        return not isinstance(self.action, Conform)

@@ -9,7 +9,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cleaning.fixes import NAMED_FIXES, regex_fix, translation
-from cleaning.rules.learning.proposal import Action, Expect, Forbid, Pattern, Proposal, Replace, Rewrite, Step
+from cleaning.rules.learning.proposal import (
+    Action,
+    Conform,
+    Forbid,
+    Pattern,
+    Proposal,
+    Replace,
+    Rewrite,
+    Step,
+)
 from cleaning.rules.learning.shapes import MOMENT, NUMBER, is_marker
 
 Ints = NDArray[np.int64]
@@ -108,7 +117,7 @@ class Sheet:
 
     def _outcome(self, cells: pl.Series, action: Action) -> tuple[pl.Series, pl.Series]:
         match action:
-            case Expect():
+            case Conform():
                 return cells, ~cells.str.contains(action.pattern).fill_null(True)
             case Forbid():
                 hit = cells.is_in(list(action.values)).fill_null(False)

@@ -10,7 +10,7 @@ from cleaning.rules.expressions.expression import Call, Constant, Expression, co
 from cleaning.rules.expressions.kinds import Kind, column_kind, typed
 from cleaning.rules.expressions.values import Value, merged, nulls
 from cleaning.rules.model import Check, Mend, Reject, Rule, Set
-from cleaning.rules.running.run import (
+from cleaning.rules.running.execution import (
     Action,
     Effect,
     Mark,
@@ -22,7 +22,7 @@ from cleaning.rules.running.run import (
     marks_of_unread,
     without_unread,
 )
-from cleaning.rules.running.table import Rows
+from cleaning.rules.running.workbench import Selection
 
 Kinds = Mapping[str, Kind | None]
 
@@ -59,7 +59,7 @@ def _check(check: Check, kinds: Kinds) -> Action:
     blamed = check.empties or (tuple(read) if len(read) == 1 else (None,))
     empty = Value(nulls(pl.String))
 
-    def act(rows: Rows) -> Iterator[Effect]:
+    def act(rows: Selection) -> Iterator[Effect]:
         holds = condition(rows)
         yield from marks_of_unread(rows, holds.unread)
         if not holds.data.all():
@@ -79,7 +79,7 @@ def _set(assignment: Set, kinds: Kinds) -> Action:
         values[column] = compiled(term, keeps_spelling=kind == "text")
     may_empty = {column: _asks_for_null(expression) for column, expression in assignment.values.items()}
 
-    def act(rows: Rows) -> Iterator[Effect]:
+    def act(rows: Selection) -> Iterator[Effect]:
         results = {column: evaluate(rows) for column, evaluate in values.items()}
         unread = merged(*(value.unread for value in results.values()))
         yield from marks_of_unread(rows, unread)
@@ -101,7 +101,7 @@ def _mend(mend: Mend, kinds: Kinds) -> Action:
     for column in mend.fixes:
         column_kind(column, kinds)
 
-    def act(rows: Rows) -> Iterator[Effect]:
+    def act(rows: Selection) -> Iterator[Effect]:
         for column, fixes in mend.fixes.items():
             before = rows.read(column, "text").data
             text = _fixed(before, fixes)
@@ -127,7 +127,7 @@ def _fixed(text: pl.Series, fixes: tuple[Fix, ...]) -> pl.Series:
 def _reject(reject: Reject, kinds: Kinds) -> Action:
     condition = condition_of(reject.condition, kinds)
 
-    def act(rows: Rows) -> Iterator[Effect]:
+    def act(rows: Selection) -> Iterator[Effect]:
         holds = condition(rows)
         yield from marks_of_unread(rows, holds.unread)
         yield Removal(rows.where(holds.data))

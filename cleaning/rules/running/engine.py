@@ -14,9 +14,9 @@ from cleaning.rules.expressions.values import nulls
 from cleaning.rules.model import Chain, Lookup, Repeat, Rule
 from cleaning.rules.running.actions import condition_of, step_of
 from cleaning.rules.running.added_columns import with_added_columns
+from cleaning.rules.running.execution import Action, Execution, Loop, Stages, Step
 from cleaning.rules.running.lookups import Lookups
-from cleaning.rules.running.run import Action, Loop, Run, Stages, Step
-from cleaning.rules.running.table import Table
+from cleaning.rules.running.workbench import Workbench
 
 CHANGES = pl.Schema({"index": pl.UInt32, **dict.fromkeys(("column", "before", "after", "rule"), pl.String)})
 FLAGS = pl.Schema({"index": pl.UInt32, **dict.fromkeys(("rule", "column", "flag"), pl.String)})
@@ -70,7 +70,9 @@ class Engine:
         for cells in rows:
             columns[cells.name] = cells.cast(pl.String) if cells.dtype == pl.Null else cells.rechunk()
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            run = Run(Table(columns, rows.height), pool.map if rows.height >= _WORTH_THREADS else map)
+            run = Execution(
+                Workbench(columns, rows.height), pool.map if rows.height >= _WORTH_THREADS else map
+            )
             run.stages(self._stages)
         changes = [(one.index, column, one.before, one.after, rule) for rule, column, one in run.changes]
         # A loop may raise one flag in each round, and a rule may read one cell twice.

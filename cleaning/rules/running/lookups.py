@@ -12,9 +12,17 @@ from cleaning.rules.expressions.conversions import convert, read
 from cleaning.rules.expressions.kinds import Kind, column_kind, common_kind, kind_of, kinds_of
 from cleaning.rules.expressions.values import Value, is_true, merged
 from cleaning.rules.model import Lookup
+from cleaning.rules.running.execution import (
+    Action,
+    Effect,
+    Mark,
+    RuleFlag,
+    Write,
+    all_or_none,
+    marks_of_unread,
+)
 from cleaning.rules.running.other_table import Key, OtherTable, kind_of_moments
-from cleaning.rules.running.run import Action, Effect, Mark, RuleFlag, Write, all_or_none, marks_of_unread
-from cleaning.rules.running.table import Rows, Table
+from cleaning.rules.running.workbench import Selection, Workbench
 
 
 class Lookups:
@@ -77,7 +85,7 @@ class _Search:
         self._lookup, self._other, self._probes, self._kinds = lookup, other, probes, kinds
         self._columns = {ours: other.column(theirs) for ours, theirs in lookup.columns.items()}
 
-    def __call__(self, rows: Rows) -> Iterator[Effect]:
+    def __call__(self, rows: Selection) -> Iterator[Effect]:
         names = tuple(name for name, _ in self._probes)
         found = rows.pick(rows.table.derived(self._other, names, lambda: self._find(rows.table)))
         if found.has_nulls():
@@ -93,7 +101,7 @@ class _Search:
         else:
             yield from all_or_none(list(self._writes(rows, found)))
 
-    def _writes(self, rows: Rows, found: pl.Series) -> Iterator[Write]:
+    def _writes(self, rows: Selection, found: pl.Series) -> Iterator[Write]:
         for column, cells in self._columns.items():
             wanted = rows.where(found.is_not_null())
             if self._lookup.how == "fill":
@@ -101,14 +109,16 @@ class _Search:
             # Only the cells that are needed are fetched from the large table.
             theirs = cells.gather(found.filter(wanted.mask) if wanted.mask is not None else found)
             value = read(theirs, "text" if theirs.dtype == pl.Date else kind_of(theirs.dtype) or "text")
-            yield Write(column, Rows(rows.table, wanted.positions()).where(value.data.is_not_null()), value)
+            yield Write(
+                column, Selection(rows.table, wanted.positions()).where(value.data.is_not_null()), value
+            )
 
-    def _find(self, table: Table) -> pl.Series:
+    def _find(self, table: Workbench) -> pl.Series:
         values = [table.view(name, kind) for name, kind in self._probes]
         time = values.pop() if self._lookup.period else None
         return self._other.find(values, time)
 
-    def _agree(self, rows: Rows, column: str, cells: pl.Series) -> Iterator[Effect]:
+    def _agree(self, rows: Selection, column: str, cells: pl.Series) -> Iterator[Effect]:
         kind = self._kinds[column]
         ours, theirs = rows.read(column, kind), read(cells, kind)
         yield from marks_of_unread(rows.where(cells.is_not_null()), ours.unread)

@@ -18,7 +18,7 @@ from pipelines.store.reclean.change import Change
 from pipelines.store.reclean.fetch_log import Fate, FetchLog
 from pipelines.store.reclean.files import LentFiles
 from pipelines.store.reclean.old_rows import OldRows
-from pipelines.store.reclean.outcome import Outcome
+from pipelines.store.reclean.replacement import Replacement
 from pipelines.store.reclean.scratch import Scratch, scratch_for
 from pipelines.store.rows.rows_table import held_table
 from pipelines.store.rows.table_swap import finish_swap
@@ -66,7 +66,7 @@ class Rebuild:
     def packed_bodies(self, digests: Collection[str]) -> dict[str, bytes]:
         return packed_pages(self._live, digests)
 
-    def compare(self) -> Outcome:
+    def compare(self) -> Replacement:
         self._snapshot.close()
         self.old.clear_top_up_marks()
         with self.scratch.database.transaction() as connection:
@@ -75,7 +75,7 @@ class Rebuild:
             self.layout, dedup=learnt.dedup, fitted=learnt.fitted, quality=learnt.quality, spans=learnt.spans
         )
         drops = self.log.count(Fate.DROPPED) > 0
-        return Outcome(self._database, self.scratch, self.change, layout, self.files, drops_pages=drops)
+        return Replacement(self._database, self.scratch, self.change, layout, self.files, drops_pages=drops)
 
 
 @contextmanager

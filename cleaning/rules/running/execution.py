@@ -9,7 +9,7 @@ import polars as pl
 
 from cleaning.rules.expressions.compiler import Compiled
 from cleaning.rules.expressions.values import Unread, Value, any_of, is_true
-from cleaning.rules.running.table import Rows, Table, Written
+from cleaning.rules.running.workbench import Selection, Workbench, Written
 
 # A loop that doubles a text in each round would fill the memory. It may add this many bytes to a cell.
 MOST_GROWTH = 1000
@@ -28,7 +28,7 @@ class RuleFlag(StrEnum):
 @dataclass(frozen=True)
 class Write:
     column: str
-    rows: Rows
+    rows: Selection
     value: Value
     # If not, a cell that loses its value is flagged.
     may_empty: bool = True
@@ -37,18 +37,18 @@ class Write:
 @dataclass(frozen=True)
 class Mark:
     column: str | None
-    rows: Rows
+    rows: Selection
     flag: RuleFlag
 
 
 @dataclass(frozen=True)
 class Removal:
-    rows: Rows
+    rows: Selection
 
 
 @dataclass(frozen=True)
 class Loop:
-    rows: Rows
+    rows: Selection
     stages: "Stages"
     condition: Compiled | None
     at_most: int
@@ -56,7 +56,7 @@ class Loop:
 
 
 Effect = Write | Mark | Removal | Loop
-Action = Callable[[Rows], Iterable[Effect]]
+Action = Callable[[Selection], Iterable[Effect]]
 
 
 @dataclass(frozen=True)
@@ -75,12 +75,12 @@ Stages = Sequence[Sequence[Step]]
 Mapper = Callable[..., Iterable[Any]]
 
 
-def marks_of_unread(rows: Rows, unread: Unread) -> Iterator[Mark]:
+def marks_of_unread(rows: Selection, unread: Unread) -> Iterator[Mark]:
     for column, which in unread:
         yield Mark(column, rows.where(which), RuleFlag.UNREADABLE)
 
 
-def without_unread(rows: Rows, unread: Unread) -> Rows:
+def without_unread(rows: Selection, unread: Unread) -> Selection:
     doubtful = any_of(which for _, which in unread)
     return rows if doubtful is None else rows.where(~doubtful)
 
@@ -95,8 +95,8 @@ def all_or_none(writes: Sequence[Write]) -> Iterator[Effect]:
         yield one if barred is None else replace(one, rows=one.rows.where(~one.rows.pick(barred)))
 
 
-class Run:
-    def __init__(self, table: Table, each: Mapper = map) -> None:
+class Execution:
+    def __init__(self, table: Workbench, each: Mapper = map) -> None:
         """With a pool's `map` for `each`, the rules of a stage work side by side."""
         self.table, self._each = table, each
         self.changes: list[tuple[str, str, Written]] = []
@@ -105,9 +105,9 @@ class Run:
         self._live: pl.Series | None = None
         self._taken: dict[str, pl.Series] = {}
 
-    def stages(self, stages: Stages, rows: Rows | None = None) -> None:
+    def stages(self, stages: Stages, rows: Selection | None = None) -> None:
         for stage in stages:
-            seen = self._living(rows or Rows(self.table))
+            seen = self._living(rows or Selection(self.table))
             # Nothing is written until all the rules of the stage have looked.
             looked = self._each(_effects, [(step, *self._rows_of(step, seen)) for step in stage])
             effects = [(step.rule, effect) for step, own in zip(stage, looked, strict=True) for effect in own]
@@ -122,11 +122,11 @@ class Run:
                 elif isinstance(effect, Removal):
                     self._remove(rule, self._living(effect.rows))
 
-    def _living(self, rows: Rows) -> Rows:
+    def _living(self, rows: Selection) -> Selection:
         rows = rows.afresh()
         return rows if self._live is None else rows.where(rows.pick(self._live))
 
-    def _rows_of(self, step: Step, rows: Rows) -> tuple[Rows, list[Mark]]:
+    def _rows_of(self, step: Step, rows: Selection) -> tuple[Selection, list[Mark]]:
         marks = []
         if (taken := any_of(self._taken.get(rule) for rule in step.yields_to)) is not None:
             rows = rows.where(~rows.pick(taken))
@@ -159,7 +159,7 @@ class Run:
         if mark.rows.count:
             self.flags.append((rule, mark.column, mark.flag, mark.rows.positions()))
 
-    def _remove(self, rule: str, rows: Rows) -> None:
+    def _remove(self, rule: str, rows: Selection) -> None:
         if rows.count:
             self.rejected.append((rule, rows.positions()))
             self._live = ~rows.as_mask() if self._live is None else self._live & ~rows.as_mask()
@@ -193,14 +193,14 @@ class Run:
         for one, mask in taken:
             self._taken[one] = self._taken[one] | mask if one in self._taken else mask
 
-    def _would_change(self, rows: Rows, loop: Loop) -> Rows:
-        trial = Run(Table(self.table.columns, self.table.height))
+    def _would_change(self, rows: Selection, loop: Loop) -> Selection:
+        trial = Execution(Workbench(self.table.columns, self.table.height))
         trial._taken = dict(self._taken)
-        trial.stages(loop.stages, Rows(trial.table, rows.index, rows.mask))
+        trial.stages(loop.stages, Selection(trial.table, rows.index, rows.mask))
         return _changed(rows, self.table.columns, trial.table, loop.writes)
 
 
-def _effects(task: tuple[Step, Rows, list[Mark]]) -> list[Effect]:
+def _effects(task: tuple[Step, Selection, list[Mark]]) -> list[Effect]:
     step, rows, marks = task
     return [*marks, *(step.action(rows.compact()) if rows.count else ())]
 
@@ -210,7 +210,7 @@ def _written(writes: list[Write]) -> list[tuple[Written | None, pl.Series | None
 
 
 def _swollen(
-    rows: Rows, first: dict[str, pl.Series], table: Table, columns: frozenset[str]
+    rows: Selection, first: dict[str, pl.Series], table: Workbench, columns: frozenset[str]
 ) -> pl.Series | None:
     def length(cells: pl.Series) -> pl.Series:
         return rows.pick(cells).str.len_bytes().fill_null(0)
@@ -219,7 +219,9 @@ def _swollen(
     return any_of(length(table.columns[name]) > length(first[name]) + MOST_GROWTH for name in texts)
 
 
-def _changed(rows: Rows, before: dict[str, pl.Series], table: Table, columns: frozenset[str]) -> Rows:
+def _changed(
+    rows: Selection, before: dict[str, pl.Series], table: Workbench, columns: frozenset[str]
+) -> Selection:
     differences = any_of(
         rows.pick(before[name]).ne_missing(rows.pick(table.columns[name])) for name in columns
     )

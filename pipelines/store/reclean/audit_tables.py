@@ -15,7 +15,7 @@ _RUN_OF_FETCH = f"(SELECT run FROM {LOG} WHERE id = r.fetch_id)"
 _ORIGIN = f"coalesce(r.fetch_id, {NO_FETCH}) || ' ' || coalesce(r.place, 0)"
 
 
-class Records:
+class AuditTable:
     """One audit table. Its records tell a story in the order of their ids, so a story is replaced whole."""
 
     def __init__(
@@ -40,11 +40,11 @@ class Records:
         for one, other in (sides, sides[::-1]):
             unmatched = f"SELECT {said} {one} EXCEPT SELECT {said} {other}"
             scratch.run(f"INSERT OR IGNORE INTO {stories} SELECT {story} FROM ({unmatched}) AS r")
-        self.differ = scratch.has(f"FROM {stories}")
+        self.differs = scratch.has(f"FROM {stories}")
         self._old, self._new = (f"{side} AND {story} IN {stories}" for side in sides)
 
     def write(self, live: Connection, source: str, run: int) -> None:
-        if not self.differ:
+        if not self.differs:
             return
         for ids in self._scratch.stream(pl.Schema({"id": pl.Int64}), f"FROM (SELECT id {self._old}) AS t"):
             for some in ids.iter_slices(5_000):
@@ -60,7 +60,7 @@ class Records:
             )
 
 
-def records_of(scratch: Scratch, *, keeps_groups: bool) -> list[Records]:
+def audit_tables(scratch: Scratch, *, keeps_groups: bool) -> list[AuditTable]:
     """The records of a page that was not read stay. With `keeps_groups`, so do those of near-duplicates."""
     ours = (
         f"(r.reason = 'rejected' AND r.fetch_id IN {_READ})"
@@ -70,7 +70,7 @@ def records_of(scratch: Scratch, *, keeps_groups: bool) -> list[Records]:
     same = "fetch_id = +r.fetch_id AND place IS +r.place AND reason = +r.reason"
     earlier = f"SELECT run FROM {OLD_REMOVED} WHERE {same}"
     return [
-        Records(
+        AuditTable(
             scratch,
             "gleanery_removed",
             OLD_REMOVED,
@@ -80,7 +80,7 @@ def records_of(scratch: Scratch, *, keeps_groups: bool) -> list[Records]:
             new=f"{ours} OR (r.reason = 'revised' AND NOT EXISTS ({earlier}))",
             run=f"CASE r.reason WHEN 'rejected' THEN {_RUN_OF_FETCH} ELSE ({earlier}) END",
         ),
-        Records(
+        AuditTable(
             scratch,
             "gleanery_changes",
             OLD_CHANGES,

@@ -28,7 +28,7 @@ class Written:
         return self.index.filter(is_null).filter(self.before.filter(is_null).str.strip_chars() != "")
 
 
-class Table:
+class Workbench:
     """Threads may read side by side, or write different columns, but not both at once."""
 
     def __init__(self, columns: Mapping[str, pl.Series], height: int) -> None:
@@ -121,13 +121,13 @@ def _fitted(value: Value, dtype: pl.DataType) -> tuple[pl.Series, pl.Series]:
 
 
 @dataclass(frozen=True)
-class Rows:
+class Selection:
     """Some of a table's rows: those at `index`, or else all, and of these the ones in `mask`, or else all.
 
     Values are worked out for every row at `index`.
     """
 
-    table: Table
+    table: Workbench
     index: pl.Series | None = None
     mask: pl.Series | None = None
     _read: dict[tuple[str, Kind], Value] = field(default_factory=dict)
@@ -156,16 +156,16 @@ class Rows:
             return self.table.overlay(name, self.mask, value.data), None
         return self.table.write(name, self.positions(), value if self.mask is None else value.only(self.mask))
 
-    def unfit(self, name: str, value: Value) -> "Rows | None":
+    def unfit(self, name: str, value: Value) -> "Selection | None":
         """Return the rows whose value the column's type cannot hold. None for text, which holds any."""
         dtype = self.table.columns[name].dtype
         return None if dtype == pl.String else self.where(~_fitted(value.spread(self.height), dtype)[1])
 
-    def afresh(self) -> "Rows":
+    def afresh(self) -> "Selection":
         """Return the same rows, for after the table has been written to."""
-        return Rows(self.table, self.index, self.mask)
+        return Selection(self.table, self.index, self.mask)
 
-    def where(self, condition: pl.Series) -> "Rows":
+    def where(self, condition: pl.Series) -> "Selection":
         holds = spread(is_true(condition), self.height)
         return replace(self, mask=holds if self.mask is None else holds & self.mask)
 
@@ -176,10 +176,10 @@ class Rows:
             return pl.int_range(self.height, dtype=pl.UInt32, eager=True)
         return self.mask.arg_true()
 
-    def compact(self) -> "Rows":
+    def compact(self) -> "Selection":
         """Return the same rows, picked out if they are few."""
         is_few = self.mask is not None and self.count < self.height * _FEW
-        return Rows(self.table, self.positions()) if is_few else self
+        return Selection(self.table, self.positions()) if is_few else self
 
     def as_mask(self) -> pl.Series:
         """Mark these rows among all the table's."""

@@ -20,11 +20,11 @@ from pipelines.store.dedup.sort_index import SortIndex
 from pipelines.store.dialects import dialect_of
 from pipelines.store.quality.flagger import Flagger
 from pipelines.store.quality.good_view import GoodView
+from pipelines.store.reclean.audit_tables import audit_tables
 from pipelines.store.reclean.change import Change
 from pipelines.store.reclean.differences import Differences, RowCounts
 from pipelines.store.reclean.files import LentFiles
 from pipelines.store.reclean.old_rows import OLD
-from pipelines.store.reclean.records import records_of
 from pipelines.store.reclean.reshape import Reshape
 from pipelines.store.reclean.scratch import Scratch
 from pipelines.store.rows.followers import Followers
@@ -37,7 +37,7 @@ from pipelines.wording import plural
 _SHORT_KEY = 40
 
 
-class Outcome:
+class Replacement:
     def __init__(
         self,
         database: Database,
@@ -78,7 +78,7 @@ class Outcome:
         self._has_other_rows = not self.keeps_groups and (
             self._fitted != fitted_before or self.rows.has_any()
         )
-        self._records = records_of(scratch, keeps_groups=self.keeps_groups)
+        self._audit_tables = audit_tables(scratch, keeps_groups=self.keeps_groups)
 
     def counts(self) -> RowCounts:
         if self._has_other_rows or self._dropped:
@@ -92,7 +92,7 @@ class Outcome:
             or self._has_other_descriptions
             or self._has_followers_behind
             or self._layout != self._change.old
-            or any(records.differ for records in self._records)
+            or any(audit.differs for audit in self._audit_tables)
         )
 
     def notes(self) -> list[str]:
@@ -120,8 +120,8 @@ class Outcome:
             if self._has_other_rows or self._reshape.is_whole:
                 self._write_rows(live, tables, run)
             self._followers.settle(live)
-            for records in self._records:
-                records.write(live, change.name, run)
+            for audit in self._audit_tables:
+                audit.write(live, change.name, run)
             self._files.give_back(live, run)
             self._write_bookkeeping(live)
             if self._checks_in_place:
