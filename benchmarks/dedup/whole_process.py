@@ -15,9 +15,9 @@ def write_input(table: Labelled, folder: Path) -> None:
     table.rows.with_row_index("id").write_csv(folder / "in.csv")
 
 
-def run_gleanery(folder: Path) -> tuple[Any, Cost]:
+def run_gleanery(folder: Path, *flags: str) -> tuple[Any, Cost]:
     command = [Path(sys.executable).with_name("gleanery"), "dedup", "in.csv", "-o", "out.csv"]
-    return _clusters_of([*command, "--id", "id", "--clusters", "clusters.csv"], folder)
+    return _clusters_of([*command, "--id", "id", "--clusters", "clusters.csv", *flags], folder)
 
 
 def run_splink(folder: Path, python: str) -> tuple[Any, Cost]:

@@ -58,7 +58,8 @@ def dedup_file(
         reports = _reports(files, found)
 
     kept = table.filter(pl.Series(found.stays))
-    outputs = [("Kept rows", files.out, partial(write_back, kept, files.out)), *reports]
+    write_kept: Writer = partial(write_back, kept, files.out)
+    outputs = [("Kept rows", files.out, write_kept), *reports]
     write_whole({path: writer for _, path, writer in outputs})
 
     warnings = [*map(printable, sentences(str(files.table), table.remarks, table.header)), *found.warnings]

@@ -10,7 +10,7 @@ import tempfile
 import dask
 from distributed import LocalCluster, Status
 
-_SETTINGS = {
+SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     # What a killed crawl held of a host is free again after this.
@@ -26,7 +26,7 @@ def _serve(workers: int) -> None:
     to_parent = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     with tempfile.TemporaryDirectory(prefix="gleanery-", ignore_cleanup_errors=True) as scratch:
-        dask.config.set({**_SETTINGS, "temporary-directory": scratch})
+        dask.config.set({**SETTINGS, "temporary-directory": scratch})
         # Without keys, any user of this machine could have the workers run code.
         cluster = LocalCluster(
             n_workers=workers,

@@ -69,14 +69,18 @@ class Column:
 
     def _of_values(self, pairs: Pairs, rarity: Rarity) -> Array:
         """Each value is prepared once, and each pair of values compared once."""
-        holders, value_of = numbered(self.codes)
+        is_used = np.zeros(len(self.codes), bool)
+        is_used[pairs.left] = is_used[pairs.right] = True
+        rows, value_of = np.flatnonzero(is_used), np.empty(len(self.codes), np.int32)
+        holders, value_of[rows] = numbered(self.codes[rows])
+        holders = rows[holders]
         keys = pair_keys(value_of[pairs.left], value_of[pairs.right])
         firsts, back = numbered(keys)
         values, comparison = Pairs.of_keys(keys[firsts]), self.field.comparison
 
         def by(measure: Any) -> Array:
-            compact = self.words[holders].str.replace_all(" ", "", literal=True).str.head(_LONGEST_EDITED)
-            texts = compact.to_numpy()
+            compact = (text.replace(" ", "")[:_LONGEST_EDITED] for text in self.words[holders].to_list())
+            texts = np.fromiter(compact, object, len(holders))
             scores: Array = cpdist(
                 texts[values.left].tolist(),
                 texts[values.right].tolist(),

@@ -128,7 +128,8 @@ def of_rivals(pairs: Pairs, own: Evidence, height: int) -> Witness:
         np.maximum.at(second, rows, np.where(triples < bests["triples"][rows], triples, 0))
 
     def standing(part: slice) -> Evidence:
-        ends, found = (pairs.left[part], pairs.right[part]), {}
+        ends = pairs.left[part], pairs.right[part]
+        found: Evidence = {}
         for name, best in bests.items():
             found |= _least_and_most(f"{name} behind", *(best[rows] - own[name][part] for rows in ends))
         ahead = (np.clip(own["triples"][part] - second[rows], 0, 0.3) for rows in ends)

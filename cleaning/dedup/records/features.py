@@ -1,7 +1,7 @@
 """What is worked out from each row alone, a range of rows at a time."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -68,12 +68,17 @@ class Marks(NamedTuple):
 def terms_of(columns: Sequence[Column], raw: pl.DataFrame, with_digits: Sequence[bool]) -> Terms:
     """`raw` has the prose fields as they were written."""
     sets = [(_word_sets(spaced(column.words)), column.field.muted) for column in _worded(columns)]
-    codes = [(csr_array((len(columns[0].words), BUCKETS), dtype=np.int8), 0)]
+    codes = [(_no_terms(len(columns[0].words)), 0)]
     for column in columns:
         if column.field.is_prose:
-            joined, muted = _joined(raw[column.field.name]), column.field.muted
-            sets.append((_word_sets(joined), muted))
-            codes += [(_word_sets(_codes(text)), muted) for text in (column.words, joined)]
+            joined, muted = _found(raw[column.field.name].str.to_lowercase(), _JOINED), column.field.muted
+            texts = [column.words]
+            if joined is not None:
+                texts.append(joined.str.replace_all("[-./]", ""))
+                sets.append((_word_sets(texts[-1]), muted))
+            codes += [
+                (_word_sets(found), muted) for text in texts if (found := _found(text, _CODE)) is not None
+            ]
     values: list[Array] = []
     digits: list[Digits | None] = []
     for column, has_digits in zip(columns, with_digits, strict=True):
@@ -123,18 +128,19 @@ def _digits(column: Column, rows: Array) -> Digits:
     digits = values.str.replace_all(r"\D+", "").fill_null("")
     hashes = np.where((digits == "").to_numpy(), np.uint64(0), digits.hash().to_numpy() | np.uint64(1))
     if column.field.comparison not in ("phrase", "name"):
-        return Digits(hashes, csr_array((len(rows), BUCKETS), dtype=np.int8))
+        return Digits(hashes, _no_terms(len(rows)))
     runs = values.str.extract_all(r"\d+").list.join(" ").str.replace_all(r"\b0+(\d)", "${1}")
     return Digits(hashes, _word_sets(runs))
+
+
+def _no_terms(rows: int) -> csr_array:
+    return cast("csr_array", csr_array((rows, BUCKETS), dtype=np.int8))
 
 
 def _word_sets(text: pl.Series) -> csr_array:
     return term_sets(text, words)
 
 
-def _joined(raw: pl.Series) -> pl.Series:
-    return raw.str.to_lowercase().str.extract_all(_JOINED).list.join(" ").str.replace_all("[-./]", "")
-
-
-def _codes(text: pl.Series) -> pl.Series:
-    return text.str.extract_all(_CODE).list.join(" ")
+def _found(text: pl.Series, pattern: str) -> pl.Series | None:
+    """Return the matches in each row, with spaces between them, or None if no row has one."""
+    return text.str.extract_all(pattern).list.join(" ") if text.str.contains(pattern).any() else None

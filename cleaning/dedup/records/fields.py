@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from cleaning.dedup.records.normalise import IDEOGRAPH
 from cleaning.dedup.records.options import Comparison, Options
 
 Naming = Literal["by number", "by value"]
+Rows = TypeVar("Rows", pl.DataFrame, pl.Series)
 
 _SAMPLE_ROWS = 3_000
 _GLANCE_ROWS = 30
@@ -51,8 +52,9 @@ def telling(fields: Sequence[Field]) -> list[bool]:
     return [not field.muted and field.weight >= 0.75 * most for field in fields]
 
 
-def sample_of(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.gather_every(max(1, rows.height // _SAMPLE_ROWS))
+def sample_of(rows: Rows) -> Rows:
+    step = len(rows) // _SAMPLE_ROWS
+    return rows[np.arange(0, len(rows), step)] if step > 1 else rows
 
 
 def comparison_for(raw: pl.Series, words: pl.Series) -> Comparison:
@@ -172,7 +174,7 @@ def naming_of(field: Field, fields: list[Field], words: pl.Series) -> Naming | N
         return None
     if is_running_number(values):
         return "by value"
-    shapes = sample_of(values.to_frame()).to_series().str.replace_all(r"\d+", "0").str.replace_all(" ", "")
+    shapes = sample_of(values).str.replace_all(r"\d+", "0").str.replace_all(" ", "")
     # Dates, postcodes and phone numbers name nothing, and often have a wrong digit.
     is_series = shapes.filter(shapes.str.contains(r"^\p{L}.*0")).unique_counts().top_k(5).sum() > 0.5 * len(
         shapes
@@ -186,8 +188,9 @@ def naming_of(field: Field, fields: list[Field], words: pl.Series) -> Naming | N
             "by number" if is_series or shapes.str.contains(r"\p{L}{3}").sum() > 0.5 * len(shapes) else None
         )
     # Among many fields that say as much, such as a person's names and address, none is the row's name.
-    stands_out = sum(weight >= 0.75 * max(rivals) for weight in rivals) <= _MOST_NAMES
-    is_name = field.weight >= 0.9 * max(rivals) and (stands_out or _NAME.search(field.name.lower()))
+    most = max(rivals)
+    stands_out = sum(weight >= 0.75 * most for weight in rivals) <= _MOST_NAMES
+    is_name = field.weight >= 0.9 * most and (stands_out or _NAME.search(field.name.lower()))
     return "by number" if is_series or has_models or is_name else None
 
 

@@ -130,7 +130,7 @@ def _met(table: Table, one: Pass, window: tuple[int, int], best: Array) -> Itera
 def _slide(
     one: Pass, slots: Array, best: Array, length: int, window: tuple[int, int]
 ) -> list[tuple[Array, Array, Array]]:
-    """Look ahead from the first `length` places. Return, by step, the rows that met and how alike they are."""
+    """Look ahead from the first `length` places. Return, by step, the rows that met and their likeness."""
     (least, most), sketches, steps = window, Sketches(slots), []
     places = np.arange(min(length, len(one.rows)))
     # How many more steps each place looks ahead. A promising pair or an equal key renews it.

@@ -103,13 +103,16 @@ def tally(buckets: Array) -> tuple[Array, Array]:
 
 
 def _chunks(text: pl.Series) -> list[pl.Series]:
-    return [text[part] for part in ranges(row_sizes([text]), _CHUNK_BYTES)] if len(text) else []
+    if text.estimated_size() < _CHUNK_BYTES:
+        return [text] if len(text) else []
+    return [text[part] for part in ranges(row_sizes([text]), _CHUNK_BYTES)]
 
 
 def _characters(text: pl.Series) -> tuple[Array, Array]:
-    padded = " " + text.fill_null("") + " "
-    characters = np.frombuffer(padded.str.join("").item().encode("utf-32-le"), np.uint32).astype(np.uint64)
-    return characters, np.repeat(np.arange(len(text)), padded.str.len_chars().to_numpy())
+    """Return the characters of all rows, each row between two spaces, and the row of each character."""
+    text = text.fill_null("")
+    characters = np.frombuffer(f" {text.str.join('  ').item()} ".encode("utf-32-le"), np.uint32)
+    return characters.astype(np.uint64), np.repeat(np.arange(len(text)), text.str.len_chars().to_numpy() + 2)
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def text_field(table: Table, raw: pl.DataFrame) -> str | None:
         for other, is_telling in zip(table.columns, telling(table.fields), strict=True)
         if other is not column
     )
-    are_names = column.field.comparison == "phrase" and _are_names(sample_of(raw)[column.field.name])
+    are_names = column.field.comparison == "phrase" and _are_names(sample_of(raw[column.field.name]))
     if has_name or are_names:
         return None
     words = spaced(column.words.drop_nulls().unique()).str.count_matches(r"\S+")
