@@ -108,7 +108,7 @@ def run(
         str | None, typer.Option("--to", metavar="TIME", help="The end of the backfill. By default, now.")
     ] = None,
     skip_failed: Annotated[
-        bool, typer.Option("--skip-failed", help="Record what still fails as a gap, and stop asking for it.")
+        bool, typer.Option("--skip-failed", help="Record what still fails as missing, and stop asking.")
     ] = False,
     cluster: Scheduler = None,
     workers: Workers = None,

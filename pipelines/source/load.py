@@ -17,7 +17,7 @@ from pipelines.source.parts import joined, part_files, place_in_file
 from pipelines.source.search import graph_mistakes
 from pipelines.source.secrets import Secrets
 from pipelines.source.templates import secrets_in
-from pipelines.source.values import SHORT
+from pipelines.source.values import LISTED, SHORT
 from pipelines.source.yaml_file import Mistake, Place, YamlFile
 
 if TYPE_CHECKING:
@@ -154,7 +154,9 @@ def _with_parts(data: dict[str, Any]) -> tuple[Source | None, list[tuple[Place, 
 
 def explain(details: ErrorDetails) -> tuple[Place, str]:
     context: dict[str, Any] = details.get("ctx", {})
-    place = tuple(step for step in (*details["loc"], *context.get("place", ())) if step != SHORT)
+    place = tuple(
+        step for step in (*details["loc"], *context.get("place", ())) if step not in (SHORT, LISTED)
+    )
     kind, given = details["type"], details["input"]
     if kind in ("source", "value_error"):
         return place, str(context.get("message") or context["error"])

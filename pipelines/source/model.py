@@ -34,7 +34,18 @@ from pipelines.source.sections import (
 )
 from pipelines.source.since import Since
 from pipelines.source.templates import params_in, secrets_in, with_query
-from pipelines.source.values import SHORT, Encoding, Section, Span, Texts, also_spelt, listed, one_of, wrong
+from pipelines.source.values import (
+    LISTED,
+    SHORT,
+    Encoding,
+    Section,
+    Span,
+    Texts,
+    also_spelt,
+    listed,
+    one_of,
+    wrong,
+)
 from pipelines.source.yaml_file import is_null
 
 if TYPE_CHECKING:
@@ -112,7 +123,7 @@ class Source(Section):
     # By name, the first and last character of each fixed-width field.
     layout: dict[str, Span] = Field({})
     rows: RowsAt = RowsAt.model_construct()
-    names: Annotated[Names | None, BeforeValidator(lambda v: {"given": v} if isinstance(v, list) else v)] = (
+    names: Annotated[Names | None, BeforeValidator(lambda v: {LISTED: v} if isinstance(v, list) else v)] = (
         None
     )
     pivot: Pivot | None = None

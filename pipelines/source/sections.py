@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from cleaning.dedup.records.options import Comparison, Options
-from pipelines.source.values import SHORT, Duration, Section, Texts, one_of, wrong
+from pipelines.source.values import LISTED, SHORT, Duration, Section, Texts, one_of, wrong
 
 _SEPARATORS = {
     **dict.fromkeys(("tab", r"\t"), "\t"),
@@ -208,7 +208,7 @@ class Expect(Section):
 
 class Names(Section):
     path: str | None = Field(None, alias=SHORT)
-    given: Texts = Field([])
+    given: Texts = Field([], alias=LISTED)
 
 
 class Substitute(Section):

@@ -15,6 +15,8 @@ from pipelines.source.yaml_file import is_null
 
 # Where a section may be written as one word, the word is filed under this key.
 SHORT: Final = "="
+# And where it may be written as a list, the list under this.
+LISTED: Final = "[]"
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
 _SECONDS |= {"mo": 31 * 86400, "y": 366 * 86400}
@@ -56,9 +58,9 @@ class Section(BaseModel):
             return data
         for key in data:
             if key not in keys:
-                alike = _KEY_LOOKALIKES.get(key, key)
+                alike = _KEY_LOOKALIKES.get(key) or str(key)
                 meant = alike if alike in keys else key
-                hint = suggest(meant, [k for k in keys if k != SHORT])
+                hint = suggest(meant, [k for k in keys if k not in (SHORT, LISTED)])
                 if alike in cls.MISPLACED:
                     hint = cls.MISPLACED[alike]
                 elif data[key] is None and ":" in key:
