@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from kit.in_process import save
-from kit.recleaning import SOURCE, readings, reclean, run, tally
+from kit.recleaning import SOURCE, readings, reclean, tally
 
 from pipelines.cluster.tasks import Cluster
 
@@ -51,11 +51,10 @@ def test_no_row_is_lost(command, harvest, own_cluster, monkeypatch):
     pages, padding = 100, b" " * (TABLE_BYTES // 100)
     bodies = (json.dumps(readings(1, 2, device=str(at))).encode() + padding for at in range(pages))
     harvest.source("s", SOURCE)
-    run(harvest, *bodies)
+    harvest.feed("s", list(bodies))
     harvest.source("s", SOURCE.replace("key:", "  copy: {from: v}\nkey:"))
     replace_worker_at(12)
     assert tally(reclean(harvest, cluster=own_cluster.address)) == (0, 0, 2 * pages, 0)
 
     assert len(peaks) == 2
     assert max(*peaks, peak_memory()) < LIMIT
-    print(peaks, peak_memory())

@@ -13,7 +13,7 @@ def run_here(capsys, arguments, exits=0):
     """No file that was there may change, but for the outputs. After exit 2, none does."""
     before, words = _contents(), shlex.split(arguments)
     try:
-        code, message = app(words, standalone_mode=False), ""
+        code, message = app(words, standalone_mode=False) or 0, ""
     except GleaneryError as error:
         code, message = error.exit_code, str(error)
     out, err = capsys.readouterr()
