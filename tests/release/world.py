@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from io import BytesIO
 from random import Random
 
-from kit.waiting import until
 from kit.site import Reply
+from kit.waiting import until
 from PIL import Image
 
 START = datetime(2025, 3, 1)
@@ -43,9 +43,7 @@ def _serve(site, day):
     site["/plant"] = lambda asked: _plant(asked, day)
     site["/registry"] = _FORM
     site["/found"] = _found
-    site["/traps"] = [
-        {"id": id, "photo": f"{site.url}/photos/{id}.png"} for id in range(1, 5 if day == 1 else 6)
-    ]
+    site["/traps"] = [{"id": id, "photo": f"/photos/{id}.png"} for id in range(1, 5 if day == 1 else 6)]
     for id, (seed, width) in {1: (1, 160), 2: (1, 120), 3: (2, 160), 5: (2, 120)}.items():
         site[f"/photos/{id}.png"] = _photo(seed, width)
 
