@@ -124,7 +124,7 @@ def test_cancelled_visit_does_not_pass_for_complete_or_block_the_next(pool, site
     assert pages(pool, site.visit(page("add([0])"))) == [[0]]
 
 
-def test_nothing_outlives_a_killed_owner(scratch, chromium):
+def test_nothing_outlives_an_owner_whose_whole_group_is_killed(scratch, chromium):
     here = Path(__file__).parent
     with subprocess.Popen(
         [sys.executable, "-c", OWNER, chromium.browser, chromium.driver],
@@ -132,9 +132,10 @@ def test_nothing_outlives_a_killed_owner(scratch, chromium):
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
+        start_new_session=True,
     ) as owner:
         assert owner.stdout.readline() == "[[0]]\n"
         assert any("--type=renderer" in command for command in running(scratch).values())
-        owner.kill()
+        os.killpg(owner.pid, signal.SIGKILL)
     until(lambda: not running(scratch))
     assert list(scratch.iterdir()) == []

@@ -1,30 +1,19 @@
 import html
 import json
-import sys
 from base64 import b64encode
 from urllib.parse import quote, quote_plus
 
 import pytest
 from crawl_kit import items
+from kit.leaks import everything_kept
 from kit.site import Reply
 
 from pipelines.source.secrets import Secrets
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 # Its letters stay the same however it is escaped.
 MARK = "Zq7marker"
 KEY = f"{MARK}+a/b=&c d"
 ROWS = "rows: items\ncolumns: {n: {type: int}}\n"
-
-
-def everything_kept(harvest, process):
-    pages = [zstd.decompress(body) for body in harvest.column("SELECT body FROM gleanery_pages")]
-    files = [path.read_bytes() for path in harvest.path.rglob("*") if path.is_file()]
-    return b"\n".join([*pages, *files, process.stdout.encode(), process.stderr.encode()])
 
 
 def test_a_secret_is_sent_and_then_kept_nowhere(harvest, site):

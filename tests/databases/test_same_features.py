@@ -155,10 +155,10 @@ def test_another_source_writes_while_pictures_are_decoded(harvest, site, monkeyp
     harvest.source("s", source)
     harvest.source("other", READINGS)
     harvest.crawl("s")
-    read, reports = pictures.Batch.read, []
+    read, reports = pictures.Album.read, []
     monkeypatch.setattr("pipelines.store.patience.BUSY_SECONDS", 0)
     monkeypatch.setattr(
-        pictures.Batch,
+        pictures.Album,
         "read",
         lambda *given: reports.append(harvest.feed("other", readings(("a", 1, 1)))) or read(*given),
     )

@@ -151,7 +151,9 @@ def test_after_a_hundred_random_kills_the_table_is_an_undisturbed_runs(kind, tmp
                 kills -= is_killed(harvest, feed, chance)
             feed.fault = lambda asked: None
             # The first finishes the pass that was cut. Without `since`, what came later needs the second.
-            for each in (harvest, harvest, calm):
+            harvest.crawl("t")
+            feed.size = 200
+            for each in (harvest, calm):
                 each.crawl("t")
             table = "SELECT device, time, value, _flags FROM t ORDER BY device, time"
             removed = "SELECT reason, raw FROM gleanery_removed"

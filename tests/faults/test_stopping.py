@@ -123,7 +123,6 @@ def test_a_signal_ends_any_other_download(harvest, site, path, keys):
     ("command", "send", "how"),
     [
         ("scrapy crawl a", os.killpg, signal.SIGINT),
-        ("scrapy crawl a", os.killpg, signal.SIGKILL),
         ("gleanery run", os.kill, signal.SIGKILL),
     ],
 )

@@ -31,6 +31,10 @@ def read_one(data, name="", **hints):
     return table
 
 
+def notes(table, kind="note"):
+    return " ".join(text for _, text in table.remarks.examples.get(kind, []))
+
+
 def _whole(table):
     whole = Whole(table.name, table.header, table.columns, [], [], [], [], table.remarks)
     for batch in table.batches():

@@ -7,7 +7,6 @@ import tarfile
 from datetime import date, datetime
 from io import BytesIO
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import openpyxl
 import polars as pl
@@ -17,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kit import databases
 from kit.in_process import csv_rows, save
+from kit.made_files import zipped
 
 from pipelines.formats.readers.model import Batch
 from pipelines.formats.writers.batches import write_batches
@@ -28,13 +28,6 @@ TYPED = (
     ' "deep": {"a": [1]}, "zip": "007"}\n'
     '{"n": null, "x": 2, "ok": false, "big": 1, "mix": "one", "deep": null, "zip": "12"}\n'
 )
-
-
-def zipped(members):
-    with ZipFile(buffer := BytesIO(), "w", ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv.gz", "csv.zip", "jsonl.xz", "json", "parquet", "xlsx"])

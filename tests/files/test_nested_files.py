@@ -8,7 +8,7 @@ from decimal import Decimal
 import bson
 import polars as pl
 import pytest
-from files_kit import read_all, read_one
+from files_kit import notes, read_all, read_one
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from kit.needs import public_data
@@ -26,10 +26,6 @@ def values(table):
         [json.loads(cell) if name in literal else cell for name, cell in zip(table.columns, row, strict=True)]
         for row, literal in zip(table.rows, table.literal, strict=True)
     ]
-
-
-def notes(table, kind="note"):
-    return " ".join(text for _, text in table.remarks.examples.get(kind, []))
 
 
 @pytest.mark.parametrize("family", ["json", "bson", "xml"])

@@ -9,9 +9,10 @@ import openpyxl
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from files_kit import read_all, read_one
+from files_kit import notes, read_all, read_one
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from kit.made_files import zipped
 from kit.needs import public_data
 
 from pipelines.formats.readers.model import BadFile, Hints
@@ -34,20 +35,9 @@ def workbook(*sheets):
     return book
 
 
-def zipped(parts):
-    with zipfile.ZipFile(file := BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in parts.items():
-            archive.writestr(name, data)
-    return file.getvalue()
-
-
 def edited(data, old, new):
     with zipfile.ZipFile(BytesIO(data)) as archive:
         return zipped({name: archive.read(name).replace(old, new) for name in archive.namelist()})
-
-
-def notes(table):
-    return " ".join(text for _, text in table.remarks.examples.get("note", ()))
 
 
 @pytest.mark.parametrize("family", ["txt", "excel", "word"])

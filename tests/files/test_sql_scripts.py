@@ -1,5 +1,5 @@
 import pytest
-from files_kit import read_all, read_one
+from files_kit import notes, read_all, read_one
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -9,10 +9,6 @@ MYSQL = "SET NAMES utf8mb4;\n"
 POSTGRES = "SET client_encoding = 'UTF8';\n"
 SQLITE = "PRAGMA foreign_keys=ON;\n"
 FILLED = "CREATE TABLE t (a int, b text);\nINSERT INTO t VALUES (1, 'x');\n"
-
-
-def notes(table):
-    return " ".join(text for _, text in table.remarks.examples.get("note", []))
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_later_harvests_read_only_neighbours_and_keep_the_model(harvest, monkeyp
     harvest.feed("shops", page(rows[:-30]))
     model, before, sizes = harvest.column("SELECT model FROM gleanery_models"), stored_groups(harvest), []
     decide = Work.decide
-    monkeypatch.setattr(Work, "decide", lambda work: sizes.append(work.rows.height) or decide(work))
+    monkeypatch.setattr(Work, "decide", lambda work, on: sizes.append(work.rows.height) or decide(work, on))
     for night in rows[-30:].iter_slices(5):
         harvest.feed("shops", page(night))
     after = stored_groups(harvest)
@@ -122,7 +122,7 @@ def test_the_next_run_matches_what_a_stopped_one_left(harvest, monkeypatch):
     rows = shops(100)
     harvest.write("drop/a.json", page(rows))
     # The run dies once its rows are stored, as it starts to match them.
-    dying = "import os, pipelines.store.dedup.matches as m; m.Work.decide = lambda _: os._exit(9)"
+    dying = "import os, pipelines.store.dedup.matches as m; m.Work.decide = lambda *_: os._exit(9)"
     harvest.command(
         "python", "-c", f"{dying}; from scrapy.cmdline import execute; execute()", "crawl", "shops", exits=9
     )

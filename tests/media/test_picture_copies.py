@@ -23,7 +23,7 @@ COPIES = {
 
 
 def found_in(folder):
-    return find_copies(folder, list_files(folder).files, lambda *_: None)
+    return find_copies(folder, list_files(folder).files, lambda *_: None, None)
 
 
 def groups(kept):

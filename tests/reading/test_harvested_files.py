@@ -3,7 +3,6 @@ import io
 import json
 import lzma
 import sys
-import zipfile
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -11,6 +10,7 @@ import bson
 import openpyxl
 import polars as pl
 import pytest
+from kit.made_files import parquet, zipped
 from kit.needs import public_data
 from reading_kit import load, preview, read
 
@@ -44,18 +44,6 @@ def workbook(**sheets):
         for row in rows:
             sheet.append(row)
     book.save(file := io.BytesIO())
-    return file.getvalue()
-
-
-def zipped(files):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
-def parquet(**columns):
-    pl.DataFrame(columns).write_parquet(file := io.BytesIO())
     return file.getvalue()
 
 

@@ -1,11 +1,11 @@
 """Look-up tables, from files, the database and rules."""
 
 import gzip
-import io
 from datetime import datetime
 
 import polars as pl
 import pytest
+from kit.made_files import parquet
 
 from pipelines.errors import SourceError
 from pipelines.rules.rule_set import TableRef
@@ -15,11 +15,6 @@ from pipelines.store.rows.plain_table import write_table
 
 def read(database=None, columns=("id", "gain"), **keys):
     return read_tables({"it": TableRef(columns=columns, place="r.yml:3", **keys)}, database)["it"]
-
-
-def parquet(**columns):
-    pl.DataFrame(columns).write_parquet(file := io.BytesIO())
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(

@@ -14,11 +14,6 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from kit.processes import FRESH
 from kit.site import Reply
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 ROWS = "rows: items\ncolumns: {n: {type: int}}\n"
 MEMORY_CAP_MB = 500
 
@@ -50,12 +45,6 @@ def problems(harvest):
     failed = "SELECT url, problem FROM gleanery_fetches WHERE problem IS NOT NULL"
     rows = harvest.rows(f"{failed} AND run = (SELECT max(id) FROM gleanery_runs)")
     return {url.partition("?")[0].rpartition("/")[2]: problem for url, problem in rows}
-
-
-def everything_kept(harvest, *processes):
-    pages = [zstd.decompress(body) for body in harvest.column("SELECT body FROM gleanery_pages")]
-    files = [path.read_bytes() for path in harvest.path.rglob("*") if path.is_file()]
-    return b"\n".join([*pages, *files, *((p.stdout + p.stderr).encode() for p in processes)])
 
 
 def crawl_measured(harvest, name):

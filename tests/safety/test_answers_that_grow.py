@@ -9,7 +9,9 @@ from itertools import chain, repeat
 
 import brotli
 from kit.site import Reply
-from safety_kit import MEMORY_CAP_MB, ROWS, crawl_measured, items, needs_proc, problems, serve, zstd
+from safety_kit import MEMORY_CAP_MB, ROWS, crawl_measured, items, needs_proc, problems, serve
+
+from pipelines.store.bookkeeping.raw_pages import zstd
 
 MIB = bytes(2**20)
 ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))

@@ -4,8 +4,9 @@ from base64 import b64encode
 from urllib.parse import quote
 
 from kit import needs
+from kit.leaks import everything_kept
 from kit.site import Reply
-from safety_kit import ROWS, everything_kept, items, problems, redirect, table
+from safety_kit import ROWS, items, problems, redirect, table
 
 # Its letters stay the same however it is escaped.
 MARK = "Zq7marker"

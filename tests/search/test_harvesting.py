@@ -59,13 +59,13 @@ def test_numbered_pages_are_sent_as_a_field(harvest, site):
 def test_a_gbk_site_is_asked_in_gbk_and_its_graph_seeds_another(harvest, site, new_site):
     frame = stations(200, "东南西北中山河湖海镇乡村街道新安平庆阳城𠮷", ["华北", "华南"])
     form = FormSite(site, frame, limit=30, encoding="gbk", needs_query=True)
-    line = crawl(harvest, form, "seeds: [山, 𠮷]").stdout
+    line = crawl(harvest, form, "seeds: [山, 𠮷], coverage: 90%").stdout
     assert re.search(r"estimated coverage \d\d(\.\d)?%$", line.strip())
     assert harvest.column("SELECT count(*) FROM stations")[0] >= 150
     assert not any("&#" in query["q"] or "\ufffd" in query["q"] for query in form.queries)
 
     other = FormSite(new_site(), frame.reverse(), limit=30, needs_query=True)
-    harvest.source("other", other.source("graph: stations"))
+    harvest.source("other", other.source("graph: stations, coverage: 90%"))
     harvest.crawl("other")
     assert harvest.column("SELECT count(*) FROM other")[0] >= 150
     assert not other.queries[1]["q"].isascii()

@@ -5,11 +5,11 @@ from crawler.search.asking.no_rows import Interpreter, Meaning, wording_of
 LAYOUT = "<nav><a>Log in</a></nav>{}<footer>Report an error</footer>"
 
 
-def verdict(main, keyword="x", *, has_empty_list=False):
+def meaning(main, keyword="x", *, has_empty_list=False):
     judge = Interpreter([])
     judge.note_usual(wording_of(LAYOUT.format("")))
     page = main if main.startswith("{") else LAYOUT.format(f"<p>{main}</p>")
-    return judge.verdict(wording_of(page), [keyword], has_empty_list=has_empty_list)
+    return judge.meaning(wording_of(page), [keyword], has_empty_list=has_empty_list)
 
 
 SAYINGS = {
@@ -45,15 +45,15 @@ SAYINGS = {
 
 @pytest.mark.parametrize(("meant", "said"), [(meant, said) for meant in SAYINGS for said in SAYINGS[meant]])
 def test_what_a_page_says(meant, said):
-    assert verdict(said) is meant
+    assert meaning(said) is meant
 
 
 def test_a_repeated_keyword_is_not_the_site_s_own_word():
-    assert verdict('No results for "error"', "error") is Meaning.NOTHING
-    assert verdict("Database error: no results", "error") is Meaning.FAULT
+    assert meaning('No results for "error"', "error") is Meaning.NOTHING
+    assert meaning("Database error: no results", "error") is Meaning.FAULT
 
 
 def test_an_empty_table_is_no_answer_beside_an_error_or_rows_of_another_kind():
-    assert verdict("", has_empty_list=True) is Meaning.NOTHING
-    assert verdict("The query failed.", has_empty_list=True) is Meaning.FAULT
-    assert verdict("<li>Oslo</li>" * 20, has_empty_list=True) is Meaning.UNSURE
+    assert meaning("", has_empty_list=True) is Meaning.NOTHING
+    assert meaning("The query failed.", has_empty_list=True) is Meaning.FAULT
+    assert meaning("<li>Oslo</li>" * 20, has_empty_list=True) is Meaning.UNSURE

@@ -30,6 +30,12 @@ from pipelines.store.source_store import SourceStore
 GROUP = "broker: {group: plant}"
 
 
+@pytest.fixture(autouse=True)
+def short_batches(monkeypatch):
+    """For the listeners in this process."""
+    monkeypatch.setattr(mqtt, "BATCH_SECONDS", 0.1)
+
+
 @pytest.fixture
 def broker(tmp_path):
     with Mosquitto(tmp_path / "broker") as started:
@@ -111,10 +117,8 @@ def test_it_goes_on_after_losing_the_database(tmp_path, broker, kind):
         assert numbers(harvest) == list(range(50))
 
 
-def test_a_group_shares_the_work_and_the_lock(any_harvest, broker, monkeypatch):
+def test_a_group_shares_the_work_and_the_lock(any_harvest, broker, short_holds):
     harvest = any_harvest
-    monkeypatch.setattr("pipelines.store.drivers.postgres.HOLD_SECONDS", 0.1)
-    monkeypatch.setattr("pipelines.store.drivers.mariadb.HOLD_SECONDS", 0.1)
     harvest.source("s", sensors(f"{broker.url}/sensors/#", more=GROUP))
     with Listening(harvest) as first:
         with Listening(harvest) as second:
@@ -228,7 +232,7 @@ def test_under_the_older_protocol_it_commits_when_the_broker_waits(harvest, brok
     with Listening(harvest):
         broker.publish(readings(0, 100))
         wait_for(harvest, 20)
-        monkeypatch.undo()
+        monkeypatch.setattr(mqtt, "BATCH_SECONDS", 0.1)
         wait_for(harvest, 100)
     assert numbers(harvest) == list(range(100))
 
@@ -257,6 +261,7 @@ def test_a_topic_that_leaves_the_file_is_no_longer_followed(harvest, broker):
 def test_a_backlog_is_taken_a_bounded_batch_at_a_time(harvest, broker, monkeypatch):
     harvest.source("s", sensors(f"{broker.url}/sensors/#"))
     monkeypatch.setattr(mqtt, "BATCH_BYTES", 200_000)
+    monkeypatch.setattr(mqtt, "BATCH_SECONDS", 0.5)
     with Listening(harvest):
         pass
     broker.publish(("sensors/a", {"ts": n, "n": n, "photo": "x" * 50_000}) for n in range(40))

@@ -164,7 +164,7 @@ def test_a_transaction_that_is_tried_again_counts_once(harvest, monkeypatch):
     assert harvest.column("SELECT v_count FROM s_1d") == [1]
 
 
-def test_writers_that_share_a_source_count_into_the_same_buckets(any_harvest):
+def test_writers_that_share_a_source_count_into_the_same_buckets(any_harvest, short_holds):
     any_harvest.source("s", source("{1m: 1h, 1h: forever, 1d: forever}"))
     file = Folder(any_harvest.path).load("s")
     runs = [Run(any_harvest.database, "s", file, seating=Seating(is_shared=True)) for _ in range(2)]
