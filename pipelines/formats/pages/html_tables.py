@@ -112,7 +112,8 @@ class Table:
 def _plain_rows(table: Element, spans: Spans) -> list[_Row]:
     rows = []
     for element in table.iter("tr"):
-        if own := list(element.iterchildren("td", "th")):
+        # lxml takes longer to set up a search by tag than to give all of a row's children.
+        if own := [cell for cell in element[:] if cell.tag in ("td", "th")]:
             _check_width(len(own))
             texts = [_cell_text(cell) if len(cell) else " ".join((cell.text or "").split()) for cell in own]
             rows.append(_Row(element, own, own, texts))
