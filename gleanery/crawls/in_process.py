@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +12,7 @@ from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.defer import deferred_from_coro
 
+from gleanery.crawls.interpreter import tune_for
 from gleanery.crawls.stop_signals import StopSignals
 from pipelines.errors import GleaneryError, StoreError
 from pipelines.items.storing import run_finished
@@ -31,7 +31,7 @@ def crawl_once(process: CrawlerProcessBase, name: str, params: Mapping[str, str]
     gc.disable()
     try:
         crawler = process.create_crawler(name)
-        crawler.signals.connect(_tune_interpreter, signals.spider_opened)
+        tune_for(crawler)
         crawler.signals.connect(finished, run_finished)
         _stop_when_asked(crawler, stop)
         crawl: Any = process.crawl(crawler, **params)
@@ -71,12 +71,3 @@ def _stop_when_asked(crawler: Crawler, stop: StopSignals) -> None:
         create_looping_call(look).start(_LOOK_SECONDS, now=False)
 
     crawler.signals.connect(begin, signals.engine_started, weak=False)
-
-
-def _tune_interpreter() -> None:
-    # Searching the imported modules and each page's cells for cycles took a third of a harvest's time.
-    gc.freeze()
-    gc.set_threshold(100_000, 2, 2)
-    gc.enable()
-    # The writer lets go of the interpreter in each call to polars or SQLite, and waits this long for it.
-    sys.setswitchinterval(0.0005)
