@@ -6,6 +6,8 @@ from cleaning.columns import TIME, ColumnSpec, Flag
 from cleaning.time_formats import read_wall_times
 from cleaning.zones import Zone, to_utc, zone_in_data
 
+_FEW_TIMES = 2_000
+
 
 def read_times(text: pl.Series, spec: ColumnSpec, zone: Zone | pl.Series | None) -> pl.DataFrame:
     """Return `time` and `flag`, and for the repeated hour `wall` and `later` (the other possible time).
@@ -48,6 +50,18 @@ def _in_zone(read: pl.DataFrame, zone: Zone | None, *, named: bool) -> pl.DataFr
 def time_text(times: pl.Expr) -> pl.Expr:
     """Write times as SQL does. Whole seconds have no fraction, so that they equal what people type."""
     return times.dt.to_string("%Y-%m-%d %H:%M:%S%.6f").str.strip_suffix(".000000")
+
+
+def with_times_as_text(rows: pl.DataFrame) -> pl.DataFrame:
+    """Many devices share each time, and writing one costs more than looking it up."""
+
+    def texts(times: pl.Series) -> pl.Expr:
+        if len(times) < _FEW_TIMES or 2 * len(distinct := times.unique()) > len(times):
+            return time_text(pl.lit(times))
+        written = pl.select(time_text(pl.lit(distinct))).to_series()
+        return pl.lit(times).replace_strict(distinct, written, return_dtype=pl.String)
+
+    return rows.with_columns(texts(column).alias(column.name) for column in rows if column.dtype == TIME)
 
 
 def time_from_text(text: pl.Expr) -> pl.Expr:

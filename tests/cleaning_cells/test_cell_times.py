@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 from cleaning.cells import clean_column
+from cleaning.times import time_from_text, with_times_as_text
 from pipelines.source.column import Column
 
 NOON = "2024-03-01 12:00:00"
@@ -130,3 +131,12 @@ def test_times_have_ranges():
     ends = ["2000-01-01", "2024-03-01T13:00+01:00"]
     cells = ("1970-01-01T00:00Z", "2024-03-01T12:00Z", "2024-03-01T12:01Z")
     assert [outcome(cell, range=ends) for cell in cells] == ["out_of_range", NOON, "out_of_range"]
+
+
+@pytest.mark.parametrize("repeats", [0, 1, 1_000])
+def test_times_are_written_alike_however_often_they_come(repeats):
+    texts = ["0001-01-01 00:00:00", None, "2025-03-01 09:00:00.250000", "9999-12-31 23:59:59"] * repeats
+    rows = pl.DataFrame({"text": texts}, {"text": pl.String}).with_columns(
+        time=time_from_text(pl.col("text"))
+    )
+    assert with_times_as_text(rows).rows() == [(text, text) for text in texts]

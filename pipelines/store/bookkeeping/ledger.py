@@ -7,8 +7,7 @@ from dataclasses import asdict
 import polars as pl
 from sqlalchemy import Connection, literal, select
 
-from cleaning.columns import TIME
-from cleaning.times import time_text
+from cleaning.times import with_times_as_text
 from pipelines.clock import utc_now
 from pipelines.formats.json_text import dumps
 from pipelines.pages.page import Page
@@ -23,8 +22,7 @@ NEAR_DUPLICATE = "near_duplicate"
 
 def as_json(rows: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
     """Return each row as a JSON object, with times as the table has them."""
-    texts = rows.select(columns).with_columns(time_text(pl.col(TIME)))
-    return texts.to_struct().struct.json_encode()
+    return with_times_as_text(rows.select(columns)).to_struct().struct.json_encode()
 
 
 def begin_run(connection: Connection, source: str, kind: str, alive: Sequence[int] = ()) -> int:

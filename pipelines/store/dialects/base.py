@@ -10,8 +10,7 @@ import polars as pl
 from sqlalchemy import Connection, CursorResult
 from sqlalchemy.exc import DBAPIError
 
-from cleaning.columns import TIME
-from cleaning.times import time_text
+from cleaning.times import with_times_as_text
 
 Statement = tuple[str, tuple[Any, ...]]
 
@@ -45,9 +44,7 @@ def on_conflict(rows: pl.DataFrame, key: Sequence[str]) -> str:
 def as_stored(rows: pl.DataFrame) -> pl.DataFrame:
     """Times become text. SQLite has no negative zero, so the others get none either."""
     floats = pl.col(pl.Float64)
-    return rows.with_columns(
-        time_text(pl.col(TIME)), pl.when(floats == 0).then(0.0).otherwise(floats).name.keep()
-    )
+    return with_times_as_text(rows).with_columns(pl.when(floats == 0).then(0.0).otherwise(floats).name.keep())
 
 
 class Dialect(ABC):

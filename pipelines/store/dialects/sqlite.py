@@ -8,7 +8,7 @@ import polars as pl
 from sqlalchemy import Connection, CursorResult
 
 from cleaning.columns import TIME
-from cleaning.times import time_text
+from cleaning.times import with_times_as_text
 from pipelines.store.dialects.base import PROBE_CELL, Dialect, Statement, listed, on_conflict, quoted
 
 _MOST_PARAMETERS = 32_000
@@ -50,14 +50,14 @@ class Sqlite(Dialect):
 
     def delete(self, connection: Connection, table: str, probes: pl.DataFrame, match: str) -> None:
         connection.exec_driver_sql(
-            _numbered(f"DELETE FROM {quoted(table)} AS t WHERE {match}"), _texts(probes).rows()
+            _numbered(f"DELETE FROM {quoted(table)} AS t WHERE {match}"), with_times_as_text(probes).rows()
         )
 
     def update(
         self, connection: Connection, table: str, probes: pl.DataFrame, match: str, changes: str
     ) -> None:
         sql = _numbered(f"UPDATE {quoted(table)} AS t SET {changes} WHERE {match}")
-        connection.exec_driver_sql(sql, _texts(probes).rows())
+        connection.exec_driver_sql(sql, with_times_as_text(probes).rows())
 
     def probing(self, table: str, probes: pl.DataFrame, match: str) -> Iterator[Statement]:
         for values, parameters in _chunks(probes):
@@ -116,10 +116,6 @@ def _numbered(sql: str) -> str:
     return PROBE_CELL.sub(lambda found: f"?{found[1]}" if found[1] else found[0], sql)
 
 
-def _texts(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(time_text(pl.col(TIME)))
-
-
 def _literal_or_marker(column: pl.Series) -> str:
     if column.null_count() == len(column):
         return "NULL"
@@ -131,7 +127,7 @@ def _chunks(rows: pl.DataFrame) -> Iterator[Statement]:
     # Binding a value costs about as much as storing it, so what every row shares is written out.
     cells = ["?", *map(_literal_or_marker, rows.get_columns()[1:])]
     rows = rows.select(column for column, cell in zip(rows, cells, strict=True) if cell == "?")
-    columns, one_row = _texts(rows).get_columns(), f"({','.join(cells)})"
+    columns, one_row = with_times_as_text(rows).get_columns(), f"({','.join(cells)})"
     start, width = 0, rows.width
     while left := rows.height - start:
         is_bulk = rows.height >= _MANY_ROWS and left >= _ROWS_OF_MANY
