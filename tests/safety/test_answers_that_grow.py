@@ -106,3 +106,13 @@ def test_each_encoding_is_read_and_a_setting_lets_repeated_rows_in(harvest, site
     harvest.source("a", f"{serve(site, pages)}{ROWS}{line.split('`')[1]}")
     harvest.crawl("a")
     assert harvest.column("SELECT n FROM a ORDER BY n") == [1, 2, 3, 4, 5, 6, 7]
+
+
+@needs_proc
+def test_answers_that_were_stored_do_not_stay_in_memory(harvest, site):
+    pages, padding = 150, " " * 3_000_000
+    site["/r"] = lambda asked: json.dumps(items(int(asked.query["n"]))) + padding
+    harvest.source("a", f"url: {site.url}/r?n={{n}}\nparams: {{n: {list(range(pages))}}}\n{ROWS}")
+    exit_code, _, peak = crawl_measured(harvest, "a")
+    assert (exit_code, harvest.column("SELECT count(*) FROM a")) == (0, [pages])
+    assert peak < pages * len(padding) / 1e6
