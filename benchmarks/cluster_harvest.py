@@ -32,6 +32,7 @@ columns:
 key: [device, time]
 """
 ROLES = ["command", "Dask", "leads", "hands", "PostgreSQL"]
+WRITTEN = "SELECT pg_database_size(current_database()), pg_current_wal_lsn() - '0/0'"
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -103,17 +104,23 @@ def timed(command: list[str], folder: Path) -> tuple[float, Counter[str]]:
     return seconds, by_role
 
 
-def harvest(sources: dict[str, str], workers: int, server: str) -> tuple[float, Counter[str], list[object]]:
+def harvest(sources: dict[str, str], workers: int, server: str) -> tuple[list[float], list[object]]:
+    """Return a line of figures, and a digest of each table."""
     with tempfile.TemporaryDirectory() as private, scratch_database(server, Path(private)) as database:
         make_folder(folder := Path(private))
         for name, text in sources.items():
             (folder / f"sources/{name}.yml").write_text(text)
         command = [str(Path(sys.executable).with_name("gleanery")), "run", "--db", database]
+        before = query(database, WRITTEN)[0]
         seconds, by_role = timed(command + (["--workers", str(workers)] if workers else []), folder)
+        grown = [
+            float(now - then) / 1e6 for then, now in zip(before, query(database, WRITTEN)[0], strict=True)
+        ]
         digest = (
             "SELECT count(*), sum(hashtext((device, time, temp, humidity, battery, status, _flags)::text))"
         )
-        return seconds, by_role, [query(database, f"{digest} FROM {name}") for name in sources]
+        tables: list[object] = [query(database, f"{digest} FROM {name}") for name in sources]
+        return [seconds, *(by_role[role] for role in ROLES), *grown], tables
 
 
 def main() -> None:
@@ -134,14 +141,15 @@ def main() -> None:
             "one source, HTML": {"a": source_file(site, "html", range(count))},
             "two sources, JSON": {"ab"[n]: source_file(site, "json", range(n, count, 2)) for n in range(2)},
         }
-        print(f"| harvest | workers | seconds | CPU seconds: {' | '.join(ROLES)} |\n{'| --- ' * 8}|")
+        print(f"| harvest | workers | seconds | CPU seconds: {' | '.join(ROLES)} | MB: stored | WAL |")
+        print("| --- " * 10 + "|")
         for label, sources in loads.items():
             tables = []
             for workers in (0, 1, 2):
-                seconds, by_role, table = harvest(sources, workers, options.postgres)
+                figures, table = harvest(sources, workers, options.postgres)
                 tables.append(table)
-                shares = " | ".join(f"{by_role[role]:.1f}" for role in ROLES)
-                print(f"| {label} | {workers or 'none'} | {seconds:.1f} | {shares} |", flush=True)
+                cells = " | ".join(f"{figure:.1f}" for figure in figures)
+                print(f"| {label} | {workers or 'none'} | {cells} |", flush=True)
             if tables.count(tables[0]) != len(tables):
                 sys.exit("The tables differ.")
 

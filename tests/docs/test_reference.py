@@ -15,6 +15,7 @@ from cleaning.fixes import NAMED_FIXES
 from cleaning.time_formats import NAMED_FORMATS
 from pipelines.source.model import Source
 from pipelines.source.settings import OWN_DEFAULTS, SHORT_NAMES
+from pipelines.source.values import LISTED
 from pipelines.store import schema
 
 MANUAL = "\n".join(map(text_of, PAGES))
@@ -53,8 +54,7 @@ def test_the_readme_leads_to_every_page_and_names_every_extra():
 
 
 def test_every_key_fix_format_and_setting_is_described():
-    # `given` is the model's own name for the list in `names: [a, b]`.
-    keys = set(keys_of(Source)) - {"given"}
+    keys = set(keys_of(Source)) - {LISTED}
     assert unmentioned([*keys, *NAMED_FIXES, *NAMED_FORMATS, *SHORT_NAMES, *OWN_DEFAULTS]) == []
 
 
