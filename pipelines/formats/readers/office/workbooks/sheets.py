@@ -57,16 +57,20 @@ class SheetSurvey:
         return ValueGrid(rows, self.remarks)
 
 
-def calamine_grid(content: Content, book: Callable[[], Any], name: str, survey: SheetSurvey) -> ValueGrid:
+def calamine_grid(
+    content: Content, book: Callable[[], Any], name: str, survey: SheetSurvey, *, with_merged: bool = False
+) -> ValueGrid:
+    """calamine can give merged cells for xlsx, but not for ods."""
     check_size(content, f'the sheet "{name}"', survey.height, survey.width)
-    sheet = book().get_sheet_by_name(name)
+    sheet = book().get_sheet_by_name(name, load_merged_cells=with_merged)
     if sheet.start is None:
         return survey.laid_over()
     survey.reach(*sheet.end)
     # The rows come from the first, but the columns only from the first that is used.
     margin: list[Value] = [""] * sheet.start[1]
     grid = survey.laid_over(lambda: (margin + row[-sheet.width :] for row in sheet.iter_rows()))
-    grid.merged = [(*start, *end) for start, end in sheet.merged_cell_ranges or ()]
+    if with_merged:
+        grid.merged = [(*start, *end) for start, end in sheet.merged_cell_ranges or ()]
     return grid
 
 

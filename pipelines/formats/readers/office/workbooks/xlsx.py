@@ -14,7 +14,7 @@ def tables(package: Package) -> list[Table]:
     book = cache(partial(calamine_book, content))
 
     def load(name: str, part: str) -> ValueGrid:
-        return calamine_grid(content, book, name, surveyor.survey(part))
+        return calamine_grid(content, book, name, surveyor.survey(part), with_merged=True)
 
     sheets = []
     with undamaged("workbook"):
