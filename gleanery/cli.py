@@ -177,8 +177,11 @@ def main() -> None:
     except GleaneryError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_code)
-    except KeyboardInterrupt:
-        sys.exit("Interrupted.")
+    except SystemExit as end:
+        # Typer turns Ctrl-C into this code, and says nothing.
+        if end.code == 128 + signal.SIGINT:
+            sys.exit("Interrupted.")
+        raise
     except BrokenPipeError:
         # Nobody is reading the summary, and Python would try again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -100,7 +100,7 @@ class StoringPipeline:
 
     def _spider_closed(self, reason: str) -> None:
         if reason == "shutdown":
-            self.run.remarks.problem("stopped by a signal. What was fetched is stored.")
+            self.run.remarks.problem("stopped by a signal. The next run goes on from here.")
         elif reason in _PLANNED_ENDS:
             self.run.remarks.note(f"reached {reason.upper()}")
         elif reason not in ("finished", "storing_failed", "start_error"):

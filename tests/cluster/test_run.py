@@ -183,6 +183,6 @@ def test_local_workers_stop_cleanly_and_the_next_run_goes_on(harvest, site):
         process.send_signal(signal.SIGINT)
         out, err = process.communicate(timeout=60)
     stopped.set()
-    assert (process.returncode, err) == (1, "sites: stopped by a signal. What was fetched is stored.\n")
+    assert (process.returncode, err) == (1, "sites: stopped by a signal. The next run goes on from here.\n")
     assert out.startswith("sites: interrupted, 3 pages")
     assert "complete, 3 pages" in harvest.gleanery("run").stdout

@@ -9,9 +9,10 @@ import pytest
 from kit import needs
 from kit.processes import FRESH, Mark
 from kit.site import SILENCE, Reply
+from kit.waiting import until
 
 PAGED = "rows: items\nnext: next\ncolumns: [n]\n"
-STOPPED = "a: stopped by a signal. What was fetched is stored.\n"
+STOPPED = "a: stopped by a signal. The next run goes on from here.\n"
 # Every wait below would last far longer.
 PROMPTLY = 15
 
@@ -137,3 +138,13 @@ def test_no_browser_is_left_behind(harvest, site, command, send, how):
         if how == signal.SIGINT:
             assert_interrupted(harvest, process, ["1"])
         assert mark.survivors() == []
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_any_other_command_with_a_word_and_exit_1(harvest, site, how):
+    site["/1"] = SILENCE
+    with harvest.start("gleanery", "add", "b", f"{site.url}/1") as process:
+        until(lambda: site.asked("/1"))
+        process.send_signal(how)
+        _, err = process.communicate(timeout=30)
+    assert (process.returncode, err) == (1, "Interrupted.\n")
