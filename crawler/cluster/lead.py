@@ -11,6 +11,7 @@ from crawler.cluster.link import Link
 from crawler.cluster.messages import Ask, Loss, Piece
 from crawler.cluster.shares import Share
 from crawler.passes.origin import Entries
+from pipelines.cluster.tasks import means_scheduler_lost
 from pipelines.errors import PageError
 from pipelines.pages.page import Page
 from pipelines.pages.portable import unpacked
@@ -53,7 +54,13 @@ class Lead:
     async def _attempt(self, share: bytes) -> Entries:
         ask, worker = Ask(uuid4().hex, 0, share), None
         while True:
-            piece = await self._piece(ask, worker)
+            try:
+                piece = await self._piece(ask, worker)
+            except Exception as error:
+                if not means_scheduler_lost(error, await self._link.client()):
+                    raise
+                await self._link.stop_crawl()
+                piece = Loss("the scheduler was lost.")
             if isinstance(piece, Loss):
                 raise PageError(piece.cause)
             while piece.entries:

@@ -7,7 +7,9 @@ from typing import Any
 
 from distributed import Client, Security
 from scrapy.crawler import Crawler
+from scrapy.utils.defer import deferred_from_coro
 
+from crawler.closing import is_closing
 from crawler.cluster import MEMBERSHIP
 from crawler.cluster.messages import Membership
 from pipelines.cluster.joining import quieten_dask
@@ -16,6 +18,7 @@ from pipelines.cluster.joining import quieten_dask
 class Link:
     def __init__(self, crawler: Crawler) -> None:
         self.membership: Membership = pickle.loads(crawler.settings[MEMBERSHIP])
+        self._crawler = crawler
         self._connecting: asyncio.Future[Any] | None = None
 
     async def client(self) -> Client:
@@ -25,6 +28,13 @@ class Link:
             client = Client(self.membership.scheduler, security=security, asynchronous=True)
             self._connecting = asyncio.ensure_future(client)
         return await asyncio.shield(self._connecting)
+
+    async def stop_crawl(self) -> None:
+        """As a signal would, for want of a scheduler. Nothing that fails from now on is recorded."""
+        if self._crawler.engine.running and not is_closing(self._crawler):
+            deferred_from_coro(self._crawler.stop_async())
+        while not is_closing(self._crawler):
+            await asyncio.sleep(0)
 
 
 @cache

@@ -81,7 +81,9 @@ class SharedDownloader(WatchedDownloader):
             _, running = await asyncio.wait(self._holds, timeout=_LAST_SECONDS)
             for task in running:
                 task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
+            if running:
+                # A lease that cannot be given back runs out.
+                await asyncio.wait(running, timeout=_LAST_SECONDS)
 
 
 async def _pause_of(host: Host) -> None:

@@ -86,7 +86,8 @@ class Coordinator:
             database = holding.enter_context(closing(Database(plan.database)))
             database.hold_as_coordinator(job.name)
             holding.callback(self._forget, job)
-            return _Running(self._cluster.submit(tasks.lead, job), database, holding.pop_all())
+            future = self._cluster.submit(tasks.lead, job, self._cluster.silent_seconds)
+            return _Running(future, database, holding.pop_all())
 
     def _forget(self, job: Job) -> None:
         if (client := self._cluster.client).status == "running":

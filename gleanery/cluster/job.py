@@ -24,6 +24,8 @@ class Job:
     is_self_contained: bool
     # Names of environment variables.
     secrets: tuple[str, ...]
+    # Whether the workers share the command's machine and installation.
+    is_local: bool
 
     def obstacle(self) -> str | None:
         """Say why this machine cannot do it."""

@@ -63,6 +63,7 @@ def plan_for(
         (path.name, path.read_bytes()) if path else None,
         is_self_contained=False,
         secrets=tuple(sorted(secrets_in(file.laid or file.yaml.data))) if file else (),
+        is_local=is_local,
     )
     if file and folder.has_stock_settings() and not _uses_files(file) and _loads_alone(job):
         job = replace(job, is_self_contained=True)

@@ -33,7 +33,7 @@ def stopped(job: Job, client: Any = None) -> Event:
     return Event(f"gleanery: stopped {job.token}", client)
 
 
-def lead(job: Job) -> RunReport | GleaneryError:
+def lead(job: Job, silent_seconds: float) -> RunReport | GleaneryError:
     """When Dask repeats this, it is a new run that goes on where the lost one had committed."""
     secede()
     is_repeat = began(job).is_set()
@@ -41,7 +41,7 @@ def lead(job: Job) -> RunReport | GleaneryError:
     try:
         if obstacle := job.obstacle():
             raise GleaneryError(f"{job.name}: the worker {get_worker().address} cannot run it: {obstacle}")
-        report = _crawl_when_free(job)
+        report = _crawl_when_free(job, silent_seconds)
     except GleaneryError as error:
         # Exit 2 would say that nothing has changed.
         return ClusterError(str(error)) if is_repeat else error
@@ -58,13 +58,21 @@ def share(job: Job, ask: Ask) -> Piece | Loss:
     return hand_of(job, partial(_settings, job, is_lead=False)).answer(ask)
 
 
-def _crawl_when_free(job: Job) -> RunReport:
-    task, stop = get_worker().state.tasks[thread_state.key], stopped(job)
+def _crawl_when_free(job: Job, silent_seconds: float) -> RunReport:
+    task, client, stop = get_worker().state.tasks[thread_state.key], get_client(), stopped(job).name
     settings, deadline = _settings(job, is_lead=True), time.monotonic() + _LOST_LEAD_SECONDS
 
     def is_unwanted() -> bool:
         # Dask cancels the task when the coordinator dies, but cannot end its thread.
-        return bool(task.state == "cancelled" or stop.is_set())
+        if task.state == "cancelled":
+            return True
+        try:
+            return bool(
+                client.sync(client.scheduler.event_is_set, name=stop, callback_timeout=silent_seconds)
+            )
+        except OSError:
+            # Without a scheduler it would get no further, and hold its source for ever.
+            return True
 
     with job.harvest_folder() as folder:
         while True:
@@ -75,6 +83,11 @@ def _crawl_when_free(job: Job) -> RunReport:
                 if is_unwanted() or time.monotonic() > deadline:
                     raise
                 time.sleep(1)
+            except GleaneryError as error:
+                if job.is_local or error.exit_code != GleaneryError.exit_code:
+                    raise
+                # A driver, a browser or a password may be missing only there.
+                raise GleaneryError(f"{error} ({job.name}, on the worker {get_worker().address})") from None
 
 
 def _settings(job: Job, *, is_lead: bool) -> dict[str, Any]:

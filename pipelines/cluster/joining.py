@@ -1,17 +1,20 @@
 """Reaches a running scheduler, or starts one with its workers on this machine."""
 
+import asyncio
 import logging
 import os
 import pickle
 import subprocess
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from importlib.metadata import version
 from urllib.parse import urlsplit
 
-from distributed import Client, Security
+from distributed import Client, Security, rpc
 from distributed.versions import VersionMismatchWarning
 
 from pipelines.cluster.tasks import Cluster
@@ -25,10 +28,10 @@ _SAME_EVERYWHERE = ("gleanery", "polars", "distributed")
 @contextmanager
 def join(address: str) -> Iterator[Cluster]:
     _check_form(address)
-    with _client(address, None) as client:
-        cluster = Cluster(client, is_local=False)
+    _check_answer(address)
+    with closing(Cluster(_client(address, None), is_local=False)) as cluster:
         cluster.wait_for_worker()
-        _check_versions(client)
+        _check_versions(cluster.client)
         yield cluster
 
 
@@ -36,20 +39,24 @@ def join(address: str) -> Iterator[Cluster]:
 def start_local(workers: int) -> Iterator[Cluster]:
     """It lives in a process of its own, which ends with this one and does not get the terminal's Ctrl-C."""
     threads = str(max((os.cpu_count() or 1) // workers, 1))
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "pipelines.cluster.local", str(workers)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env={"POLARS_MAX_THREADS": threads, **os.environ, "PYTHONWARNINGS": "ignore"},
-        start_new_session=True,
-    ) as host:
+    with (
+        # For all its temporary files. If one of the two processes is killed, the other removes it.
+        tempfile.TemporaryDirectory(prefix="gleanery-", ignore_cleanup_errors=True) as scratch,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "pipelines.cluster.local", str(workers), scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"POLARS_MAX_THREADS": threads, **os.environ, "PYTHONWARNINGS": "ignore", "TMPDIR": scratch},
+            start_new_session=True,
+        ) as host,
+    ):
         assert host.stdout
         try:
             address, security = pickle.load(host.stdout)
         except EOFError:
             raise GleaneryError("The local workers could not be started.") from None
-        with _client(address, security) as client:
-            yield Cluster(client, is_local=True)
+        with closing(Cluster(_client(address, security), is_local=True)) as cluster:
+            yield cluster
 
 
 def quieten_dask() -> None:
@@ -68,19 +75,36 @@ def _check_form(address: str) -> None:
         raise GleaneryError("Give --cluster the address of a Dask scheduler, such as tcp://HOST:8786.")
 
 
-@contextmanager
-def _client(address: str, security: Security | None) -> Iterator[Client]:
+def _check_answer(address: str) -> None:
+    """A client would wait for ever on a port that accepts but is no scheduler, such as its dashboard's."""
+
+    async def kind() -> str:
+        async with rpc(address, connection_args=Security().get_connection_args("client")) as server:
+            return str((await server.identity())["type"])
+
+    quieten_dask()
+    try:
+        # In a thread, since a notebook's own has a running loop.
+        with ThreadPoolExecutor(1) as thread:
+            found = thread.submit(asyncio.run, asyncio.wait_for(kind(), CONNECT_SECONDS)).result()
+    except Exception as error:
+        raise _no_answer(address, error) from None
+    if found != "Scheduler":
+        raise GleaneryError(f"{address} is a Dask {found.lower()}. Give --cluster the scheduler's address.")
+
+
+def _no_answer(address: str, error: Exception) -> GleaneryError:
+    cause = "It needs Dask's TLS settings." if isinstance(error, TypeError) else "Is it running there?"
+    return GleaneryError(f"No Dask scheduler answers at {address}. {cause}")
+
+
+def _client(address: str, security: Security | None) -> Client:
     quieten_dask()
     try:
         with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
-            client = Client(address, timeout=CONNECT_SECONDS, security=security, set_as_default=False)
-    except (OSError, TypeError) as error:
-        cause = "It needs Dask's TLS settings." if isinstance(error, TypeError) else "Is it running there?"
-        raise GleaneryError(f"No Dask scheduler answers at {address}. {cause}") from None
-    try:
-        yield client
-    finally:
-        client.close(timeout=CONNECT_SECONDS)
+            return Client(address, timeout=CONNECT_SECONDS, security=security, set_as_default=False)
+    except OSError as error:
+        raise _no_answer(address, error) from None
 
 
 def _check_versions(client: Client) -> None:

@@ -3,9 +3,10 @@
 import logging
 import os
 import pickle
+import shutil
 import signal
 import sys
-import tempfile
+from contextlib import suppress
 
 import dask
 from distributed import LocalCluster, Status
@@ -22,32 +23,33 @@ SETTINGS = {
 }
 
 
-def _serve(workers: int) -> None:
+def _serve(workers: int, scratch: str) -> None:
     to_parent = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    with tempfile.TemporaryDirectory(prefix="gleanery-", ignore_cleanup_errors=True) as scratch:
-        dask.config.set({**SETTINGS, "temporary-directory": scratch})
-        # Without keys, any user of this machine could have the workers run code.
-        cluster = LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            security=True,
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.CRITICAL + 1,
-        )
-        with to_parent:
-            pickle.dump((cluster.scheduler_address, cluster.security), to_parent)
-        sys.stdin.buffer.read()
-        logging.disable()
-        # They hold nothing of worth, and a polite end waits for whatever they are running.
-        for nanny in cluster.workers.values():
-            nanny.status = Status.closing
-            if nanny.pid:
+    dask.config.set({**SETTINGS, "temporary-directory": scratch})
+    # Without keys, any user of this machine could have the workers run code.
+    cluster = LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        security=True,
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL + 1,
+    )
+    with suppress(BrokenPipeError), to_parent:
+        pickle.dump((cluster.scheduler_address, cluster.security), to_parent)
+    sys.stdin.buffer.read()
+    logging.disable()
+    # They hold nothing of worth, and a polite end waits for whatever they are running.
+    for nanny in cluster.workers.values():
+        nanny.status = Status.closing
+        if nanny.pid:
+            with suppress(ProcessLookupError):
                 os.kill(nanny.pid, signal.SIGTERM)
+    shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    _serve(int(sys.argv[1]), sys.argv[2])

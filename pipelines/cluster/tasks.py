@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -18,6 +18,9 @@ T = TypeVar("T")
 # How long a cluster may be without any worker: at the start, and in the midst of work.
 FIRST_WORKER_SECONDS = 20
 NO_WORKER_SECONDS = 120
+# How long a scheduler may take to answer. A frozen one keeps its connections open.
+SILENT_SECONDS = 120
+_CLOSING_SECONDS = 5
 _LOOK_SECONDS = 0.5
 
 
@@ -27,18 +30,33 @@ class ClusterError(GleaneryError):
     exit_code = 1
 
 
+def means_scheduler_lost(error: Exception, client: Client) -> bool:
+    return isinstance(error, CancelledError | CommClosedError) or client.status != "running"
+
+
 class Cluster:
     def __init__(self, client: Client, *, is_local: bool) -> None:
         # With `is_local`, the workers share this machine's files and environment.
         self.client, self.is_local = client, is_local
         self.address: str = client.scheduler.address
+        self.silent_seconds = SILENT_SECONDS
         self._empty_since: float | None = None
 
     @property
     def size(self) -> int:
         """How many tasks it can run at once."""
-        with self._failing():
-            return sum(self.client.nthreads().values())
+        try:
+            with self._failing():
+                return sum(self.client.nthreads(callback_timeout=self.silent_seconds).values())
+        except TimeoutError:
+            self.close()
+            raise ClusterError(
+                f"The scheduler at {self.address} has not answered for {self.silent_seconds} s."
+            ) from None
+
+    def close(self) -> None:
+        with suppress(TimeoutError):
+            self.client.close(timeout=_CLOSING_SECONDS)
 
     def wait_for_worker(self) -> None:
         try:
@@ -90,6 +108,6 @@ class Cluster:
                 "Several workers died in turn at the same piece of work. Do they have memory enough?"
             ) from None
         except Exception as error:
-            if isinstance(error, CancelledError | CommClosedError) or self.client.status != "running":
+            if means_scheduler_lost(error, self.client):
                 raise ClusterError(f"The scheduler at {self.address} was lost.") from None
             raise

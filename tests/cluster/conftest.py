@@ -1,5 +1,13 @@
 import pytest
+from kit import databases
 from kit.clusters import DaskCluster
+from kit.harvest import Harvest
+
+
+@pytest.fixture
+def served(tmp_path):
+    with databases.throwaway("postgres") as url:
+        yield Harvest(tmp_path / "served", url)
 
 
 @pytest.fixture

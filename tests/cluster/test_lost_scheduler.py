@@ -1,15 +1,20 @@
-"""When the scheduler dies half-way, each command says so, and leaves nothing half done."""
+"""When the scheduler dies or freezes half-way, each command says so, and leaves nothing half done."""
 
+import re
+import signal
+import tempfile
 import threading
+from pathlib import Path
 
+import psutil
 import pytest
-from kit import databases
-from kit.harvest import Harvest
 from kit.in_process import save
+from kit.processes import FRESH
 from kit.recleaning import SOURCE, everything, readings, run
 from kit.waiting import until
 from matching.matching_kit import shops
 
+from pipelines.cluster import tasks
 from pipelines.cluster.tasks import Cluster
 
 LOCKS = (
@@ -18,30 +23,61 @@ LOCKS = (
 )
 
 
-def test_a_run_keeps_what_it_committed_and_the_next_goes_on(site, own_cluster, tmp_path):
-    own_cluster.add_workers(2)
-    killed = threading.Event()
-    site["/*"] = lambda asked: (int(asked.path[1:]) < 3 or killed.wait(60)) and [{"n": asked.path[1:]}]
+def hold_half_the_pages(harvest, site):
+    let_go = threading.Event()
+    site["/*"] = lambda asked: (int(asked.path[1:]) < 3 or let_go.wait(60)) and [{"n": asked.path[1:]}]
     site["/robots.txt"] = ""
-    with databases.throwaway("postgres") as url:
-        harvest = Harvest(tmp_path / "harvest", url)
-        addresses = [f"{site.url}/{n}" for n in range(6)]
-        harvest.source("a", f"url: {addresses}\ncolumns: {{n: {{type: int}}}}\nkey: [n]")
-        with harvest.start("gleanery", "run", "--cluster", own_cluster.address) as process:
-            until(lambda: site.asked("/0"))
-            until(lambda: harvest.column("SELECT pages FROM gleanery_runs") == [3])
-            own_cluster.kill(own_cluster.scheduler)
-            killed.set()
+    addresses = [f"{site.url}/{n}" for n in range(6)]
+    harvest.source("a", f"url: {addresses}\ncolumns: {{n: {{type: int}}}}\nkey: [n]")
+    return let_go
+
+
+def wait_for_half(harvest, site):
+    until(lambda: site.asked("/0"))
+    until(lambda: harvest.column("SELECT pages FROM gleanery_runs") == [3])
+
+
+def assert_the_next_run_goes_on(harvest):
+    until(lambda: harvest.column(LOCKS) == [0], 30)
+    harvest.gleanery("run")
+    first, second = harvest.column("SELECT status FROM gleanery_runs ORDER BY id")
+    assert (first in ("interrupted", "incomplete"), second) == (True, "complete")
+    assert harvest.column("SELECT n FROM a ORDER BY n") == list(range(6))
+
+
+def test_a_run_on_local_workers_keeps_its_commits_and_leaves_no_files(served, site):
+    let_go = hold_half_the_pages(served, site)
+    # The path of a socket must be short.
+    with tempfile.TemporaryDirectory() as temporary:
+        with served.start("gleanery", "run", "--workers", "2", env=FRESH | {"TMPDIR": temporary}) as process:
+            wait_for_half(served, site)
+            (scheduler,) = psutil.Process(process.pid).children()
+            scheduler.kill()
             _, err = process.communicate(timeout=60)
-        assert (process.returncode, err.removeprefix("a: ")) == (
-            1,
-            f"The scheduler at {own_cluster.address} was lost.\n",
-        )
-        until(lambda: harvest.column(LOCKS) == [0])
-        harvest.gleanery("run")
-        first, second = harvest.column("SELECT status FROM gleanery_runs ORDER BY id")
-        assert (first in ("interrupted", "incomplete"), second) == (True, "complete")
-        assert harvest.column("SELECT n FROM a ORDER BY n") == list(range(6))
+        assert list(Path(temporary).iterdir()) == []
+    assert process.returncode == 1
+    assert re.fullmatch(r"(a: )?The scheduler at \S+ was lost.\n", err)
+    let_go.set()
+    assert_the_next_run_goes_on(served)
+
+
+def test_a_frozen_scheduler_does_not_keep_the_source_held(served, site, own_cluster, command, monkeypatch):
+    def freeze():
+        wait_for_half(served, site)
+        own_cluster.scheduler.send_signal(signal.SIGSTOP)
+
+    own_cluster.add_workers(2)
+    let_go = hold_half_the_pages(served, site)
+    monkeypatch.chdir(served.path)
+    monkeypatch.setattr(tasks, "SILENT_SECONDS", 4)
+    monkeypatch.setattr(tasks, "_CLOSING_SECONDS", 0.5)
+    threading.Thread(target=freeze, daemon=True).start()
+    error = command(f"run --db {served.url} --cluster {own_cluster.address}", exits=1).err
+    assert error == f"The scheduler at {own_cluster.address} has not answered for 4 s."
+    until(lambda: served.column(LOCKS) == [0], 30)
+    let_go.set()
+    assert_the_next_run_goes_on(served)
+    own_cluster.scheduler.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.parametrize(

@@ -1,25 +1,20 @@
 """What a worker needs for a run, and what is said when it lacks that."""
 
+import socket
 from dataclasses import replace
 
 import pytest
 from kit import databases
-from kit.harvest import Harvest
 from kit.site import SILENCE, free_port
 from kit.waiting import until
 
 from gleanery.cluster.coordinator import Coordinator
 from gleanery.cluster.planning import plan_for
 from pipelines.cluster import joining, open_cluster
+from pipelines.errors import GleaneryError
 from pipelines.source.folder import Folder
 
 COLUMNS = "\ncolumns: {n: {type: int}}\nkey: [n]"
-
-
-@pytest.fixture
-def served(tmp_path):
-    with databases.throwaway("postgres") as url:
-        yield Harvest(tmp_path / "served", url)
 
 
 def plan_of(harvest, name):
@@ -52,6 +47,19 @@ def test_a_mistake_is_named_and_changes_nothing(served, command, monkeypatch, fl
     assert not databases.tables(served.url)
 
 
+def test_a_port_that_is_no_scheduler_is_refused(site, two_workers, monkeypatch):
+    monkeypatch.setattr(joining, "CONNECT_SECONDS", 2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        mistakes = {
+            f"tcp://127.0.0.1:{silent.getsockname()[1]}": "No Dask scheduler answers",
+            site.url.replace("http", "tcp"): "No Dask scheduler answers",
+            min(two_workers.client.nthreads()): "is a Dask worker",
+        }
+        for address, message in mistakes.items():
+            with pytest.raises(GleaneryError, match=message), open_cluster(address, None):
+                pass
+
+
 def test_a_worker_without_the_folder_is_sent_a_source_that_needs_no_other_file(served, site, two_workers):
     site["/*"] = lambda asked: [{"n": asked.path[1:]}]
     served.source("a", f"url: [{site.url}/1, {site.url}/2, {site.url}/3]{COLUMNS}")
@@ -72,6 +80,7 @@ def test_a_worker_that_reaches_another_database_stores_no_row(served, site, two_
     with databases.throwaway("postgres") as other:
         error = outcome_of(plan, two_workers.address, settings={"GLEANERY_DB": other})
         assert "is not the coordinator's database" in str(error)
+        assert "(a, on the worker tcp://127.0.0.1:" in str(error)
     assert not site.log
 
 
