@@ -25,7 +25,7 @@ from gleanery.verbs import (
     rules,
     windows,
 )
-from gleanery.verbs.options import Database, Names, Scheduler, Workers
+from gleanery.verbs.options import Database, Name, Names, Scheduler, Workers
 from pipelines.errors import GleaneryError
 
 app = typer.Typer(
@@ -59,7 +59,7 @@ def _options(
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> None:
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path()) -> None:
     """Make a harvest folder: scrapy.cfg and sources/."""
     from gleanery.new_folder import make_folder
 
@@ -67,7 +67,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> N
 
 
 @app.command()
-def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("gleanery-demo")) -> None:
+def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("gleanery-demo")) -> None:
     """Harvest a small, dirty sensor site served on this machine."""
     from gleanery.demo.tour import run_demo
 
@@ -85,7 +85,7 @@ def check(names: Names = None) -> None:
 
 @app.command()
 def preview(
-    name: str,
+    name: Name,
     rows: Annotated[int, typer.Option("--rows", "-n", min=1, help="How many rows to show.")] = 10,
     param: Params = None,
 ) -> None:

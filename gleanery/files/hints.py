@@ -14,7 +14,7 @@ def hints_from(
     sep: str | None = None,
     header: int | None = None,
     layout: Path | None = None,
-    max_unpacked_mib: int | None = None,
+    max_unpacked: str | None = None,
     rejoin: bool | None = None,
 ) -> Hints:
     """A wrong flag is refused here, or each of a thousand files would be blamed for it."""
@@ -27,4 +27,18 @@ def hints_from(
         first_text(b"", encoding)
     except BadFile as error:
         raise GleaneryError(str(error)) from None
-    return Hints(encoding, sep, header, layout, max_unpacked_mib and max_unpacked_mib * 2**20, rejoin=rejoin)
+    return Hints(encoding, sep, header, layout, _unpacked_bytes(max_unpacked), rejoin=rejoin)
+
+
+def _unpacked_bytes(given: str | None) -> int | None:
+    if given is None:
+        return None
+    from pipelines.sizes import bytes_in  # slow to import
+
+    try:
+        size = bytes_in(given)
+    except ValueError as error:
+        raise GleaneryError(f"--max-unpacked: {error}") from None
+    if size < 2**20:
+        raise GleaneryError("--max-unpacked must be 1MiB or more. Give it with its unit, like 2GiB.")
+    return size

@@ -6,12 +6,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from gleanery.verbs.options import Name
+
 verbs = typer.Typer()
 
 
 @verbs.command()
 def add(
-    name: str,
+    name: Name,
     origin: Annotated[str, Argument(metavar="URL_OR_FILE")],
     zone: Annotated[
         str | None, Option("--zone", metavar="ZONE", help="The zone of times that name none.")

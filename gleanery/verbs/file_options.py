@@ -46,8 +46,8 @@ class ReadOptions:
         bool, Option("--no-rejoin", help="Take short lines as short rows, and join none.")
     ] = False
     max_unpacked: Annotated[
-        int | None,
-        Option("--max-unpacked", metavar="MIB", min=1, help="What an archive or workbook may unpack to."),
+        str | None,
+        Option("--max-unpacked", metavar="SIZE", help="What an archive or workbook may unpack to: 2GiB."),
     ] = None
 
     def inputs(self, *, is_broken: bool = False) -> "Inputs":

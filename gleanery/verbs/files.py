@@ -13,7 +13,7 @@ from pipelines.errors import GleaneryError
 
 verbs = typer.Typer(no_args_is_help=True, help="Convert, check, merge, sort and mend files of any format.")
 
-Many = Annotated[list[str], Argument(metavar="IN...", help="Files, folders, or patterns in quotes.")]
+Many = Annotated[list[str], Argument(metavar="IN", help="Files, folders, or patterns in quotes.")]
 
 
 @verbs.callback()

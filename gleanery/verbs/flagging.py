@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from gleanery.verbs.options import Database, End, Start
+from gleanery.verbs.options import Database, End, Name, Start
 from pipelines.errors import GleaneryError
 
 verbs = typer.Typer()
@@ -13,7 +13,7 @@ verbs = typer.Typer()
 
 @verbs.command()
 def flag(
-    name: str,
+    name: Name,
     device: Annotated[
         list[str] | None, Option("--device", metavar="VALUE", help="The device whose readings are wrong.")
     ] = None,

@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from gleanery.verbs.options import Name
+
 verbs = typer.Typer()
 
 Queries = Annotated[
@@ -15,7 +17,7 @@ AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 
 @verbs.command()
 def sample(
-    name: str,
+    name: Name,
     queries: Queries = 300,
     seed: Annotated[int | None, Option("--seed", metavar="N", help="Repeat the walk of this number.")] = None,
     output: Annotated[
@@ -32,7 +34,7 @@ def sample(
 
 @verbs.command()
 def rank(
-    names: Annotated[list[str], Argument(metavar="NAME...")],
+    names: Annotated[list[str], Argument(metavar="NAME")],
     queries: Queries = 300,
     seed: Annotated[int, Option("--seed", metavar="N", help="Another number takes another walk.")] = 0,
     weight: Annotated[

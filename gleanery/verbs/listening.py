@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from gleanery.verbs.options import Database
+from gleanery.verbs.options import Database, Name
 
 verbs = typer.Typer()
 
 
 @verbs.command()
 def listen(
-    name: str,
+    name: Name,
     every: Annotated[
         str | None,
         typer.Option("--every", metavar="DURATION", help="Poll a source that has no broker, like 30s."),

@@ -17,7 +17,7 @@ _ALSO_FOR_FOLDERS = ("source", "output", "clusters", "cluster", "workers")
 
 
 @verbs.command()
-@file_options(without=("layout", "max_unpacked"))
+@file_options(without=("layout",))
 def dedup(
     context: typer.Context,
     source: Annotated[Path, Argument(metavar="IN", help="A table file, or a folder of images and clips.")],

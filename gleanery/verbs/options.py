@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="By default, every source.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The source.")]
+Names = Annotated[list[str] | None, typer.Argument(metavar="NAME", help="By default, every source.")]
 Database = Annotated[
     str | None,
     typer.Option("--db", metavar="URL", help="The database. By default GLEANERY_DB, or else gleanery.db."),

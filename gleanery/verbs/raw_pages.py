@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gleanery.verbs.options import Database, Names, Scheduler, Workers
+from gleanery.verbs.options import Database, Name, Names, Scheduler, Workers
 
 verbs = typer.Typer()
 
@@ -14,7 +14,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Count the differences, 
 
 @verbs.command()
 def reclean(
-    name: str,
+    name: Name,
     dry_run: DryRun = False,
     drop_pruned: Annotated[
         bool, typer.Option("--drop-pruned", help="Remove the rows whose pages were pruned.")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gleanery.verbs.options import Database, Devices, End, Names, Start, Where
+from gleanery.verbs.options import Database, Devices, End, Name, Names, Start, Where
 from pipelines.errors import GleaneryError
 
 verbs = typer.Typer()
@@ -32,10 +32,10 @@ def status(
 # So that a key can be a negative number.
 @verbs.command(context_settings={"ignore_unknown_options": True})
 def explain(
-    name: str,
+    name: Name,
     key: Annotated[
         list[str] | None,
-        Argument(metavar="KEY...", help="The row's values in the order of `key`, or COLUMN=VALUE."),
+        Argument(metavar="KEY", help="The row's values in the order of `key`, or COLUMN=VALUE."),
     ] = None,
     db: Database = None,
 ) -> None:
@@ -47,7 +47,7 @@ def explain(
 
 @verbs.command()
 def export(
-    name: str,
+    name: Name,
     output: Annotated[
         Path,
         Option(

@@ -13,7 +13,7 @@ from pipelines.errors import GleaneryError
 cleaning = typer.Typer()
 verbs = typer.Typer(no_args_is_help=True, help="Check, draw and learn cleaning rules.")
 
-RuleFiles = Annotated[list[str], Argument(metavar="F...", help="Rule files, or names of packs.")]
+RuleFiles = Annotated[list[str], Argument(metavar="F", help="Rule files, or names of packs.")]
 Database = Annotated[
     str | None, Option("--db", metavar="URL", help="The database of the tables that rules look up.")
 ]
@@ -81,7 +81,7 @@ def check(
 
 @verbs.command()
 def graph(
-    rules: Annotated[list[str], Argument(metavar="F...", help="Rule files or packs, or one .pnml file.")],
+    rules: Annotated[list[str], Argument(metavar="F", help="Rule files or packs, or one .pnml file.")],
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="OUT", help="A .svg, .dot, .txt, .pnml or, from PNML, .yml file."),

@@ -5,14 +5,14 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from gleanery.verbs.options import Database, Devices, End, Start, Where
+from gleanery.verbs.options import Database, Devices, End, Name, Start, Where
 
 verbs = typer.Typer()
 
 
 @verbs.command()
 def window(
-    name: str,
+    name: Name,
     start: Start = None,
     end: End = None,
     last: Annotated[

@@ -1,13 +1,13 @@
 """The bounds that `prune` is given, and what it reports."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from pydantic import ByteSize, TypeAdapter
+from pydantic import ByteSize
 
 from pipelines.errors import GleaneryError
+from pipelines.sizes import bytes_in
 from pipelines.source.values import duration
 from pipelines.wording import plural
 
@@ -58,12 +58,10 @@ def age_of(age: str | timedelta | None) -> timedelta | None:
 
 
 def size_of(size: str | int | None) -> int | None:
-    if size is None:
-        return None
-    # Pydantic would read the start of any text, and so take "1,5GB" for one byte.
-    if re.fullmatch(r"(?i)\d{1,18}(\.\d+)? ?(([kmgt]i?)?b|[kmgt])?", str(size)):
-        return int(TypeAdapter(ByteSize).validate_python(size))
-    raise GleaneryError(f'--max-size: "{size}" is not a size. Write it like 500kB, 20MB or 2GB.')
+    try:
+        return None if size is None else bytes_in(size)
+    except ValueError as error:
+        raise GleaneryError(f"--max-size: {error}") from None
 
 
 def _size_text(size: int) -> str:

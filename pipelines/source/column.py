@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import available_timezones
 
 import polars as pl
-from pydantic import BeforeValidator, ByteSize, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cleaning.columns import Bound, ColumnSpec, ColumnType
 from cleaning.fixes import NAMED_FIXES, Fix, fix_chain, regex_fix, translation
@@ -17,6 +17,7 @@ from cleaning.times import read_times
 from cleaning.units import conversion
 from cleaning.zones import Zone, declared_zone, zone_in_data
 from pipelines.errors import suggest
+from pipelines.sizes import bytes_in
 from pipelines.source.quality import Quality
 from pipelines.source.values import SHORT, Section, Texts, also_spelt, listed, one_of, wrong
 
@@ -24,7 +25,6 @@ DEFAULT_MAX_SIZE = 50_000_000
 Kind = Literal["value", "counter", "increment"]
 
 _OPEN_ENDS = (None, "", "~", "null", "inf", "-inf", ".inf", "-.inf")
-_SIZE = r"(?i)[\d.]+ ?([kmg]i?)?b?"
 _TRANSLATE = "write it as a step of its own, like {translate: codes.csv} or {translate: {1: open, 2: shut}}."
 _TYPE_LOOKALIKES = {
     **dict.fromkeys(("str", "string", "varchar"), "text"),
@@ -53,13 +53,9 @@ def _range_ends(ends: Any) -> Any:
 
 
 def _size(text: Any) -> int:
-    try:
-        size = TypeAdapter(ByteSize).validate_python(text) if re.fullmatch(_SIZE, str(text)) else 0
-    except ValidationError:
-        size = 0
-    if size <= 0:
-        raise ValueError(f'"{text}" is not a size. Write it like 500kB, 20MB or 1GiB.')
-    return int(size)
+    if size := bytes_in(text):
+        return size
+    raise ValueError("must be more than 0.")
 
 
 def _known_type(word: Any) -> Any:

@@ -1,5 +1,6 @@
 """`gleanery dedup` on a table: its results, flags and refusals."""
 
+import gzip
 import re
 from pathlib import Path
 
@@ -184,3 +185,10 @@ def test_no_rejoin_settles_short_lines(dedup, refused):
     assert "--no-rejoin" in refused("short.csv -o out.csv")
     dedup("short.csv -o out.csv --no-rejoin")
     assert Path("out.csv").read_text() == text
+
+
+def test_the_limit_on_unpacking_can_be_moved(dedup, refused):
+    Path("in.csv.gz").write_bytes(gzip.compress(b"who,town\n" + b"Ivy,Graz\n" * 200_000))
+    assert "give --max-unpacked" in refused("in.csv.gz -o out.csv --max-unpacked 1MiB")
+    dedup("in.csv.gz -o out.csv --max-unpacked 2MiB")
+    assert Path("out.csv").read_text() == "who,town\nIvy,Graz\n"

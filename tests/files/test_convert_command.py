@@ -154,14 +154,20 @@ MEGABYTE = b"1,2\n" * 2**18
         (b"%PDF-1.7", "", "a PDF file"),
         (gzip.compress(b"a,b\n1,2\n")[:-6], "", "damaged or cut off"),
         (zipped({"a.csv": "a,b\n1,2\n"})[:-9], "", "damaged or cut off"),
-        (lzma.compress(MEGABYTE * 2, preset=0), "--max-unpacked 1", "more than 1 MiB"),
-        (zipped({"a": gzip.compress(MEGABYTE), "b": gzip.compress(MEGABYTE)}), "--max-unpacked 1", "1 MiB"),
+        (lzma.compress(MEGABYTE * 2, preset=0), "--max-unpacked 1MiB", "more than 1 MiB"),
+        (
+            zipped({"a": gzip.compress(MEGABYTE), "b": gzip.compress(MEGABYTE)}),
+            "--max-unpacked 1MiB",
+            "1 MiB",
+        ),
         (gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"a")))), "", "more than 3 deep"),
         (b"a,b\n", "--encoding utf9", 'there is no "utf9"'),
+        (b"a,b\n", "--max-unpacked 2000", "with its unit"),
+        (b"a,b\n", "--max-unpacked 1,5GB", "is not a size"),
         (b"a,b\n", "--sep ::", "one character"),
         (b"a,b\n", "--into t", "are for a database"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_bad_input_is_refused_with_its_cause(files, content, arguments, message):
     save("in.dat", content)

@@ -151,7 +151,7 @@ def test_files_of_detail_pages_are_fetched_with_the_login(harvest, site):
     ("column", "message"),
     [
         ("{type: file, max_size: big}", "not a size"),
-        ("{type: file, max_size: 0}", "not a size"),
+        ("{type: file, max_size: 0}", "more than 0"),
         ("{max_size: 1MB}", "`type: file`"),
         ("{type: image}", 'Did you mean "file"'),
     ],
