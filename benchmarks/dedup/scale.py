@@ -57,7 +57,7 @@ def timed(folder: Path, workers: int, memory_limit: str) -> tuple[Any, Cost, lis
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.ERROR,
+            silence_logs=logging.CRITICAL,
             env={"POLARS_MAX_THREADS": "1"},
         ) as cluster,
         cluster.get_client() as client,
