@@ -7,12 +7,12 @@ from typing import Any
 
 from distributed import Client, Security
 from scrapy.crawler import Crawler
-from scrapy.utils.defer import deferred_from_coro
 
 from crawler.closing import is_closing
 from crawler.cluster import MEMBERSHIP
 from crawler.cluster.messages import Membership
 from pipelines.cluster.joining import quieten_dask
+from pipelines.items.stopping import ask_to_stop
 
 
 class Link:
@@ -31,8 +31,7 @@ class Link:
 
     async def stop_crawl(self) -> None:
         """As a signal would, for want of a scheduler. Nothing that fails from now on is recorded."""
-        if self._crawler.engine.running and not is_closing(self._crawler):
-            deferred_from_coro(self._crawler.stop_async())
+        ask_to_stop(self._crawler)
         while not is_closing(self._crawler):
             await asyncio.sleep(0)
 

@@ -10,11 +10,11 @@ import scrapy.core.downloader.contextfactory  # noqa: F401
 from scrapy import signals
 from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.utils.asyncio import create_looping_call
-from scrapy.utils.defer import deferred_from_coro
 
 from gleanery.crawls.interpreter import tune_for
 from gleanery.crawls.stop_signals import StopSignals
 from pipelines.errors import GleaneryError, StoreError
+from pipelines.items.stopping import ask_to_stop
 from pipelines.items.storing import run_finished
 
 _LOOK_SECONDS = 0.05
@@ -60,11 +60,8 @@ def crawl_once(process: CrawlerProcessBase, name: str, params: Mapping[str, str]
 
 def _stop_when_asked(crawler: Crawler, stop: StopSignals) -> None:
     def look() -> None:
-        if not (stop.is_asked and crawler.engine.running):
-            return
-        # A spider that is closing already must be left to store its last pages.
-        if (slot := crawler.engine._slot) and slot.closing is None:
-            deferred_from_coro(crawler.stop_async())
+        if stop.is_asked:
+            ask_to_stop(crawler)
 
     def begin() -> None:
         stop.has_crawl_begun = True

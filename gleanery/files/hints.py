@@ -33,12 +33,9 @@ def hints_from(
 def _unpacked_bytes(given: str | None) -> int | None:
     if given is None:
         return None
-    from pipelines.sizes import bytes_in  # slow to import
+    from pipelines.sizes import bytes_in_flag  # slow to import
 
-    try:
-        size = bytes_in(given)
-    except ValueError as error:
-        raise GleaneryError(f"--max-unpacked: {error}") from None
+    size = bytes_in_flag("--max-unpacked", given)
     if size < 2**20:
         raise GleaneryError("--max-unpacked must be 1MiB or more. Give it with its unit, like 2GiB.")
     return size

@@ -60,10 +60,12 @@ def prune(
     dry_run: bool = False,
 ) -> "Pruned":
     """Delete the old raw pages of these sources, by default of all. Their rows stay."""
-    from pipelines.reclean.pruning import Pruned, age_of, size_of, together
+    from pipelines.reclean.pruning import Pruned, age_of, together
+    from pipelines.sizes import bytes_in_flag
     from pipelines.store.bookkeeping.pruning import prune_database, sources_in
 
-    age, size = age_of(older_than), size_of(max_size)
+    age = age_of(older_than)
+    size = None if max_size is None else bytes_in_flag("--max-size", max_size)
     if age is None and size is None:
         raise GleaneryError("Say which pages are to go: --older-than 90d, --max-size 2GB, or both.")
     given = os.fspath(db) if db else None

@@ -7,7 +7,6 @@ from datetime import timedelta
 from pydantic import ByteSize
 
 from pipelines.errors import GleaneryError
-from pipelines.sizes import bytes_in
 from pipelines.source.values import duration
 from pipelines.wording import plural
 
@@ -55,13 +54,6 @@ def age_of(age: str | timedelta | None) -> timedelta | None:
     if bound is not None and bound < timedelta():
         raise GleaneryError("--older-than: an age is never negative.")
     return bound
-
-
-def size_of(size: str | int | None) -> int | None:
-    try:
-        return None if size is None else bytes_in(size)
-    except ValueError as error:
-        raise GleaneryError(f"--max-size: {error}") from None
 
 
 def _size_text(size: int) -> str:
